@@ -191,14 +191,15 @@ def budget(readout: Readout) -> list[Line]:
     return [line(nm, mw, shell) for shell in SHELLS for nm, mw in readout.lasers.items()]
 
 
-def rounded_up(noise: float) -> float:
-    return math.ceil(noise * 1000) / 1000
+def rounded(noise: float) -> float:
+    """To two figures. A score is steep in the noise, so a coarser or a "safe" figure would misstate it."""
+    return float(f"{noise:.2g}")
 
 
 REFERENCE = Readout(dict.fromkeys((457, 532, 632, 729), LASER_MW))  # spanning the visible catalogue
 
 # Relative SD of a calibrated reading from line to line, at the worst line and shell: the default of `train --noise`.
-READING_NOISE = rounded_up(max(line.noise for line in budget(REFERENCE)))
+READING_NOISE = rounded(max(line.noise for line in budget(REFERENCE)))
 
 # The same terms as the rig draws them: for each placing of an egg or the tile, and in shares of full scale.
 BY_LINE_NOISE = math.hypot(speckle(max(REFERENCE.lasers)), LASER_NOISE / math.sqrt(REFERENCE.samples))

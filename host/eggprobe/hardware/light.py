@@ -98,7 +98,7 @@ def measure_noise(probe: "Probe", placings: int = 20, reseat: Callable[[int], No
     pooled = math.sqrt(statistics.fmean(noise**2 for noise in by_line.values()))
     # Lines need not be equally noisy, so further ones are not counted as further evidence.
     low, high = (pooled * math.sqrt((placings - 1) / chi2.ppf(tail, placings - 1)) for tail in (0.975, 0.025))
-    return Noise(max(0.001, budget.rounded_up(pooled)), (low, high), by_line, placings, probe.simulated)
+    return Noise(max(0.001, budget.rounded(pooled)), (low, high), by_line, placings, probe.simulated)
 
 
 def _line_noise(levels: tuple[Level, ...], placing: float) -> float:

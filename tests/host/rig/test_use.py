@@ -27,8 +27,7 @@ def test_the_default_imperfections_add_up_to_the_reading_noise(like):
             errors.append(np.divide(probe.scan(row)[2], probe.bench.head.reflectances(row)) - 1)
     worst = max(budget.budget(budget.REFERENCE), key=lambda line: line.noise)
     by_line = np.sqrt(np.var(errors, axis=1, ddof=1).mean())
-    assert by_line == pytest.approx(worst.noise, rel=0.15)
-    assert by_line < budget.READING_NOISE
+    assert by_line == pytest.approx(budget.READING_NOISE, rel=0.12)
     assert np.sqrt(np.mean(np.square(errors))) == pytest.approx(np.hypot(worst.noise, worst.placement), rel=0.15)
 
 
