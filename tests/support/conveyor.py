@@ -12,7 +12,7 @@ from sklearn.svm import SVC
 
 from eggprobe.description import load_description
 from eggprobe.link.payload import Sorting
-from eggprobe.modelling.model import Margins, Model
+from eggprobe.modelling.model import Margins
 from eggprobe.modelling.train import train
 from eggprobe.rig import Rig
 from eggprobe.spectra import cut_lines, labelled, simulate
@@ -53,9 +53,7 @@ def svm_model(vectors):
         pipeline, readings, Envelope(axes.mean_, axes.components_.T / axes.explained_variance_**0.5, 30)
     )
     margins = tuple(compiled.evaluate(readings).margin[data.target == index].tolist() for index in (0, 1))
-    return Model(
-        **dict(trained_model()) | {"tree": compiled.to_dict(), "margins": Margins(refitted=margins, nested=margins)}
-    )
+    return trained_model().changed(tree=compiled.to_dict(), margins=Margins(refitted=margins, nested=margins))
 
 
 def without_waits(description):
