@@ -12,6 +12,7 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import SVC, SVR, _libsvm
 
 from eggprobe.modelling.estimators.regressor import Regressor
+from eggprobe.modelling.estimators.rescale import Rescale
 from eggprobe.modelling.estimators.whiten import Whiten
 from eggprobe.modelling.sample import Floats
 
@@ -34,8 +35,8 @@ def fit_and_predict(steps: list[Any], readings: Floats, target: NDArray[Any], te
 def _transformed(step: Any, features: Floats, target: NDArray[Any], every_row: Floats) -> Any:
     if type(step) is FunctionTransformer:
         return step.func(every_row)
-    if type(step) is Whiten:
-        return (every_row - step.learn(features, target).centre_) @ step.whitening_
+    if isinstance(step, Whiten | Rescale):
+        return step.learn(features, target).apply(every_row)
     if type(step) is StandardScaler and step.with_mean and step.with_std:
         spread = features.std(axis=0)
         return (every_row - features.mean(axis=0)) / np.where(spread > 0, spread, 1)

@@ -57,7 +57,10 @@ class Whiten(TransformerMixin, BaseEstimator):
 
     def transform(self, X: ArrayLike) -> NDArray[np.float64]:
         check_is_fitted(self)
-        return np.asarray((validate_data(self, X, reset=False) - self.centre_) @ self.whitening_)
+        return self.apply(validate_data(self, X, reset=False))
+
+    def apply(self, features: NDArray[np.float64]) -> NDArray[np.float64]:
+        return np.asarray((features - self.centre_) @ self.whitening_)
 
 
 register_affine(Whiten)
