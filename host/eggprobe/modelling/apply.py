@@ -106,7 +106,7 @@ def _outcomes(model: Model, spectra: Spectra, label: str | None, positive: str |
     sample = Sample(
         readings, target, len(model.classes), grouping.eggs, grouping.groups, np.zeros(len(target), np.intp)
     )
-    return Outcomes.of(model.compiled, sample), metric
+    return Outcomes.of(model.compiled, sample, np.exp(model.data.log_mean)), metric
 
 
 def export(model: PathLike | Model, out: PathLike) -> None:

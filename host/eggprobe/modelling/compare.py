@@ -174,7 +174,10 @@ def _fits(fit_on: Sample, test: Sample | None, task: Task, families: list[str]) 
     """Each family's model, or why there is none. As in the papers, the lines are chosen once for them all."""
     fits: dict[str, _Fit | str] = {}
     with threadpool_limits(1):
-        fitter = Fitter(fit_on, task, scout=DEFAULT_FAMILY[task.kind])
+        try:
+            fitter = Fitter(fit_on, task, scout=DEFAULT_FAMILY[task.kind])
+        except DataError as error:
+            return dict.fromkeys(families, str(error))
         for family in families:
             try:
                 choice, compiled = fitter.fit(family)

@@ -14,7 +14,7 @@ from eggprobe.modelling.families import FAMILIES
 from eggprobe.modelling.model import MOST_PROBE_LASERS
 from eggprobe.modelling.preprocessing import fewest_lines
 from eggprobe.modelling.race import Finisher, Race
-from eggprobe.modelling.sample import Lines, Sample
+from eggprobe.modelling.sample import Floats, Lines, Sample
 from eggprobe.modelling.selection import RACE_ROWS, as_read, least_within_noise, propose, rank_sets
 from eggprobe.modelling.task import Task
 from eggprobe.modelling.tuning import FLOORS, tune
@@ -148,12 +148,16 @@ class Refit:
     compiled: Compiled
     rows: np.ndarray
     test: Sample
+    usual: Floats  # of the rows that it was fitted to
 
 
 def refits(choice: Choice, sample: Sample, task: Task) -> list[Refit]:
     rng = np.random.default_rng(task.seed)
+    seen = sample.on(choice.lines)
     return [
-        Refit(build(choice, sample.take(fit), task), test, sample.take(test).on(choice.lines).noisy(task.noise, rng))
+        Refit(
+            build(choice, sample.take(fit), task), test, seen.take(test).noisy(task.noise, rng), seen.take(fit).usual()
+        )
         for fit, test in sample.splits(rng)
     ]
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 NO_GUESS = -1  # the class of a row that could not be read
 RESAMPLES = 400
+UNSEEN_MISSES = 3.7  # one sample in 40 shows no miss where this many are to be expected
 
 
 @dataclass(frozen=True)
@@ -43,10 +44,25 @@ class Metric:
         """The score, signed so that more is better."""
         return self.score(totals) * (1 if self.classes else -1)
 
-    def interval(self, tallies: Floats, units: NDArray[Any]) -> tuple[float, float]:
-        """A 95 % bootstrap interval that resamples whole units."""
-        low, high = np.quantile(self.score(_resampled(tallies, units)), [0.025, 0.975])
-        return float(low), float(high)
+    def interval(self, tallies: Floats, eggs: NDArray[Any], groups: NDArray[Any]) -> tuple[float, float]:
+        """A 95 % bootstrap interval that resamples whole groups, widened where groups or mistakes are few."""
+        from scipy.special import stdtrit
+
+        totals, count = tallies.sum(axis=0), len(np.unique(groups))
+        freedom = max(1, count - max(1, self.classes))
+        # Student's t in place of the normal, and the spread of new groups in place of that of these.
+        widening = stdtrit(freedom, 0.975) / 1.96 * np.sqrt((count + 1) / freedom)
+        score = self.score(totals)
+        low, high = score + widening * (np.quantile(self.score(_resampled(tallies, groups)), [0.025, 0.975]) - score)
+        if self.classes:
+            low = min(low, self._with_misses(totals, UNSEEN_MISSES * len(eggs) / len(np.unique(eggs))))
+            high = min(high, 1)
+        return float(max(low, 0)), float(high)
+
+    def _with_misses(self, totals: Floats, rows: float) -> float:
+        """The score if this many more rows had been missed, of the class where that costs most."""
+        lost = np.diag(np.minimum(rows, totals[: self.classes] / 2))
+        return float(self.score(totals - np.hstack([2 * lost, lost])).min())
 
     def clearly_better(self, tallies: Floats, rival: Floats, units: NDArray[Any], errors: float = 1.0) -> bool:
         """Whether `tallies` beat a rival's on the same rows by over this many standard errors of the difference."""

@@ -19,8 +19,8 @@ def reads(task: Task) -> int:
 def tested(compiled: Compiled, lines: Lines, fit_on: Sample, test: Sample, task: Task) -> Outcomes:
     """A fold as a probe would read and judge it."""
     read = test.on(lines).noisy(task.noise, np.random.default_rng([task.seed, test.eggs[0]]), READS)
-    outcomes = Outcomes.of(compiled, read)
-    # Each fold's model has margins on its own scale.
     seen = fit_on.on(lines)
+    outcomes = Outcomes.of(compiled, read, seen.usual())
+    # Each fold's model has margins on its own scale.
     scale = compiled.evaluate(seen.readings[seen.readable()]).margin.std() if test.classes == 2 else 1.0
     return replace(outcomes, margin=outcomes.margin / (scale or 1.0))

@@ -78,7 +78,7 @@ def spectrometer_score(study: Study) -> SpectrometerScore:
     tallies = metric.tally(sample.target, guesses)
     return SpectrometerScore(
         float(metric.score(tallies.sum(axis=0))),
-        metric.interval(tallies, sample.groups),
+        metric.interval(tallies, sample.eggs, sample.groups),
         round(float(np.mean(bands))),
         accuracy(sample.target, guesses) if sample.classes else None,
     )

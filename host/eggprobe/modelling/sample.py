@@ -49,6 +49,10 @@ class Sample:
         """The rows that a model can learn from: no blank, and light on every line."""
         return np.asarray((np.isfinite(self.readings) & (self.readings > 0)).all(axis=1))
 
+    def usual(self) -> Floats:
+        """The geometric mean of the readable rows."""
+        return np.asarray(np.exp(np.log(self.readings[self.readable()]).mean(axis=0)))
+
     def present(self) -> Indices:
         """The classes that occur. Given folds can leave one out."""
         return np.unique(self.target) if self.classes else np.empty(0, np.intp)

@@ -24,13 +24,13 @@ class Outcomes:
     groups: Indices
 
     @classmethod
-    def of(cls, compiled: Compiled, sample: Sample) -> "Outcomes":
+    def of(cls, compiled: Compiled, sample: Sample, usual: Floats) -> "Outcomes":
+        """`usual` is the reading of a typical training egg."""
         verdicts = compiled.evaluate(sample.readings)
         guess = verdicts.value.astype(np.intp) if sample.classes else verdicts.value
-        # An unreadable row has no guess: it is a miss, or as far off as the mean would be.
-        guess = np.where(
-            verdicts.status == status.BAD_READING, NO_GUESS if sample.classes else sample.target.mean(), guess
-        )
+        # An unreadable row is a miss, or as far off as the model's guess for a typical egg.
+        blind = NO_GUESS if sample.classes else compiled.evaluate(usual[None]).value[0]
+        guess = np.where(verdicts.status == status.BAD_READING, blind, guess)
         return cls(sample.target, guess, verdicts.status, verdicts.margin, sample.eggs, sample.groups)
 
     @classmethod
@@ -57,7 +57,7 @@ class Outcomes:
         return Scores(
             metric=metric.name,
             score=self.score(metric),
-            interval=metric.interval(self.tally(metric), self.groups),
+            interval=metric.interval(self.tally(metric), self.eggs, self.groups),
             declined=float(1 - self.answered.mean()),
             declined_by_reason={status.NAMES[code]: float(share) for code, share in enumerate(reasons) if share},
             rows=len(self.truth) // reads,

@@ -28,7 +28,6 @@ from eggprobe.spectra import Labelled, Spectra, cut_lines, labelled, read_spectr
 log = logging.getLogger(__name__)
 
 MOST_NOISE = 0.2
-MOST_CLASSES = 32
 MOST_CANDIDATES = 5000
 MOST_GIVEN_FOLDS = 100
 MOST_BRANCHES = 8
@@ -93,8 +92,8 @@ def prepare(source: PathLike | Spectra, label: str, options: Options, units: Any
         raise DataError(
             "--cheapest needs a price for every candidate. Give --lasers a table with columns nm and price."
         )
-    grouping = find_grouping(data, options.group)
     branches, branch_of_row = _branches(data, options.by)
+    grouping = find_grouping(data, options.group, branch_of_row)
     sample = Sample(readings, data.target, len(data.classes), grouping.eggs, grouping.groups, branch_of_row)
     _check_enough(sample.take(sample.readable()), data, options)
 
@@ -133,11 +132,6 @@ def _check_split_by_flock(data: Labelled, splits: list[Split]) -> None:
 
 
 def _metric(data: Labelled, options: Options) -> Metric:
-    if len(data.classes) > MOST_CLASSES:
-        raise DataError(
-            f"'{data.name}' has {len(data.classes)} classes, and the limit is {MOST_CLASSES}. "
-            "Check that it is the label; if it is a number, give --task quantity."
-        )
     if options.positive is not None and not data.classes:
         raise DataError(f"'{data.name}' is a quantity, which has no positive class. Drop --positive.")
     return Metric(len(data.classes), None if options.positive is None else data.class_index(options.positive))

@@ -31,7 +31,7 @@ def tolerances(spectra: Spectra, lasers: list[Laser], folds: list[Refit], metric
         for fold in folds:
             readings = fold.test.readings.copy()
             readings[:, column] *= factors[fold.rows]
-            outcomes.append(Outcomes.of(fold.compiled, replace(fold.test, readings=readings)))
+            outcomes.append(Outcomes.of(fold.compiled, replace(fold.test, readings=readings), fold.usual))
         return Outcomes.joined(outcomes).score(metric)
 
     nominal = score(0, np.ones(len(spectra)))

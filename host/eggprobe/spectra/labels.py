@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 Task = Literal["class", "quantity"]
 
 MOST_NUMBERED_CLASSES = 10  # a numeric label with more values is a quantity
-MOST_CLASSES = 50
+MOST_CLASSES = 32
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,10 @@ class Labelled:
             only = f"class, '{self.classes[0]}'" if self.classes else f"value, {self.target[0]:g}"
             raise DataError(f"{where} has only one {only}. Add eggs of another, or choose another --label.")
         if len(self.classes) > MOST_CLASSES:
-            raise DataError(f"{where} has {len(self.classes)} classes, and looks like a name. Choose another --label.")
+            raise DataError(
+                f"{where} has {len(self.classes)} classes, and looks like a name: the limit is {MOST_CLASSES}. "
+                "Choose another --label or, if it is a number, give --task quantity."
+            )
         counts = np.bincount(self.target) if self.classes else np.array([len(self.target)])
         if counts.min() < folds:
             of = f" of class '{self.classes[counts.argmin()]}'" if self.classes else ""

@@ -109,3 +109,13 @@ def test_a_declined_egg_is_a_miss(training):
     assert (spoilt.rows, spoilt.declined_by_reason["bad_reading"]) == (120, pytest.approx(0.1))
     assert spoilt.declined_by_reason["unfamiliar"] >= 0.1
     assert spoilt.score < clean.score - 0.05
+
+
+def test_unreadable_eggs_of_one_age_are_not_credited_with_that_age():
+    rng = np.random.default_rng(0)
+    days = rng.uniform(0, 20, 100)
+    values = np.exp(rng.normal(-1, 0.01, (100, 5)) + 0.01 * days[:, None])
+    model = train(table(values, days=days), "days", **QUICK | {"model": "mlr"}).model
+    oldest = days > 17
+    values[oldest, 0] = np.nan
+    assert evaluate(model, table(values[oldest], days=days[oldest]), units="fraction").score > 7

@@ -43,3 +43,20 @@ def test_folds_keep_flocks_whole_and_leave_every_class_to_learn_from(sizes, seed
     for fit, test in splits:
         assert not {*flocks[fit]} & {*flocks[test]}
         assert {*sample.target[fit]} == {0, 1}
+
+
+def test_no_mistake_in_a_few_eggs_is_no_certainty():
+    eggs = np.arange(20).repeat(3)
+    low, high = Metric(2, 1).interval(Metric(2).tally(eggs % 2, eggs % 2), eggs, eggs)
+    assert (low, high) == (pytest.approx(2 * 6.3 / 16.3), 1)
+
+
+@pytest.mark.parametrize("flocks", [4, 8, 24])
+def test_the_interval_of_a_few_flocks_covers_the_score_of_all_flocks(flocks):
+    rng, metric, eggs = np.random.default_rng(0), Metric(2), np.arange(30 * flocks)
+    truth, covered = eggs // 30 % 2, []
+    for _ in range(150):
+        wrong = rng.random(len(eggs)) < rng.beta(3, 17, flocks)[eggs // 30]
+        low, high = metric.interval(metric.tally(truth, truth ^ wrong), eggs, eggs // 30)
+        covered.append(low <= 0.85 <= high)
+    assert 0.9 <= np.mean(covered) < 1

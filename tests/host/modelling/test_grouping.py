@@ -1,0 +1,65 @@
+"""Tables as labs keep them, in which one egg or flock must not end up on both sides of a fold."""
+
+import numpy as np
+import pytest
+
+from eggprobe.modelling.grouping import UNGROUPED
+from eggprobe.modelling.options import Options
+from eggprobe.modelling.study import prepare
+from support.eggs import LINES, table
+
+ROW = np.arange(240)
+EGG = ROW // 6
+HEALTH = EGG % 2
+
+
+def studied(columns, **options):
+    values = np.random.default_rng(0).uniform(0.4, 0.6, (len(ROW), len(LINES)))
+    return prepare(table(values, **columns), "label", Options(lasers=LINES, **options))
+
+
+def straddles(study, truth):
+    return any(np.intersect1d(truth[fit], truth[test]).size for fit, test in study.splits)
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"label": HEALTH, "Ei": EGG, "spot": ROW // 3},
+        {"label": HEALTH, "sample": ROW // 3, "Ei": EGG},
+        {"label": HEALTH ^ (ROW == 0), "Ei": EGG},
+        {"label": EGG // 20, "Ei": EGG % 20},
+        {"label": np.random.default_rng(0).normal(70, 9, 40)[EGG]},
+    ],
+    ids=["a finer column", "a finer column named like eggs", "one slip", "numbers restart", "only the quantity"],
+)
+def test_an_egg_stays_whole(columns):
+    assert not straddles(studied(columns), EGG)
+
+
+def test_a_measurement_with_ties_is_no_identity_even_where_one_class_is_rare():
+    rng = np.random.default_rng(0)
+    study = studied({"label": ROW % 15 == 0, "weight": rng.normal(58, 3, len(ROW)).round(1)})
+    assert study.split_by is None
+    assert UNGROUPED in study.caveats
+
+
+def test_one_flock_for_each_shell_and_class_is_confounded_once_shells_get_their_own_models():
+    flock = ROW // 60
+    columns = {"label": flock % 2, "shell": flock // 2, "flock": flock, "egg": EGG}
+    assert not straddles(studied(columns), flock)
+    study = studied(columns, by="shell")
+    assert study.split_by == "egg"
+    assert "confounded" in study.caveats[0]
+
+
+def test_a_blank_flock_is_not_a_second_flock():
+    flock = np.where(np.isin(EGG, (0, 39)), "", (ROW // 120).astype(str))
+    study = studied({"label": ROW // 120, "flock": flock, "egg": EGG})
+    assert study.split_by == "egg"
+    assert "confounded" in study.caveats[0]
+
+
+def test_asking_for_folds_by_flock_does_not_turn_a_flock_into_one_egg():
+    study = studied({"label": ROW // 60 % 2, "flock": ROW // 60}, group="flock")
+    assert len(np.unique(study.sample.eggs)) == len(ROW)
