@@ -21,7 +21,8 @@ if TYPE_CHECKING:
     from eggprobe_device.model import Model
     from eggprobe_device.watchdog import Watchdog
 
-_REPEATS_WITHIN = 40  # one part in so many: about nine SDs of the difference, on the reference probe
+_REPEATS_WITHIN = 0.025  # or, if more, this many times the noise that the model was trained for:
+_NOISES_APART = 7  # five SDs of a difference
 _DARK_NOISE = status.ONE >> 10
 
 
@@ -131,9 +132,9 @@ class Instrument:
         self._rest()
         self.examine(self.may_emit)
         second = self.outcome.readings
+        within = max(_REPEATS_WITHIN, _NOISES_APART * self.model.facts["noise"] if self.model else 0)
         if self.outcome.status == status.OK and any(
-            abs(second[index] - first[index]) > first[index] // _REPEATS_WITHIN + _DARK_NOISE
-            for index in range(len(first))
+            abs(second[index] - first[index]) > first[index] * within + _DARK_NOISE for index in range(len(first))
         ):
             self.outcome.unmeasured(status.BAD_READING)
 

@@ -1,6 +1,6 @@
 import pytest
 
-from eggprobe.rig import IDEAL
+from eggprobe.rig import IDEAL, Imperfections
 from support.probes import EGGS, driven, small_model, wiring
 
 
@@ -132,3 +132,12 @@ def test_a_line_that_reads_a_little_low_in_one_sweep_gives_no_verdict():
 
         mend_after_the_first_sweep()
         assert probe.scan()[0] == "bad_reading"
+
+
+def test_noisy_lasers_are_no_bad_reading_for_a_model_that_was_trained_for_them():
+    def bad_readings(model):
+        with driven(wiring(reference=None), model, imperfections=Imperfections(power_noise=0.015)) as probe:
+            return [probe.scan(row)[0] for row in range(20)].count("bad_reading")
+
+    assert bad_readings(small_model()) > 5
+    assert bad_readings(small_model().changed(noise=0.015)) == 0

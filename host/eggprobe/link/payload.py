@@ -93,6 +93,7 @@ def build_payload(model: "Model", description: Description | None, sorting: Sort
         "positive": positive,
         "scale": repr(module.get("SCALE", 1)),
         "offset": repr(module.get("OFFSET", 0)),
+        "noise": model.noise,
         "simulated": model.simulated,
         "probes": model.validation.probes if model.validation else [],
         "card": Card.of(model, None if positive is None else model.classes[positive], point).to_text(),
