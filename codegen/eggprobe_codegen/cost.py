@@ -29,11 +29,12 @@ PRICES = {
     "largest": Price(560, 130),
     "log": Price(500, 380),
     "logistic": Price(400, 1900),
+    "mix": Price(1450, 740),
     "nearest": Price(860, 180, 47),
     "peak": Price(280, 135),
     "rbf": Price(1210, 385, 100),
     "threshold": Price(330, 0),
-    "trees": Price(940, 55, 47),
+    "trees": Price(1950, 22, 30),
     "vote": Price(1180, 0, 285),
 }
 

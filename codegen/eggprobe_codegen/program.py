@@ -64,6 +64,12 @@ class Fixed:
         product = np.multiply if matrix.ndim == 1 else np.matmul
         return Fixed(self.slots, product(self.matrix, matrix), product(self.offset, matrix) + np.asarray(offset))
 
+    def steps_of(self, out: "Fixed") -> tuple[Floats, Floats]:
+        """For each slot of `out`, which is plain: its gain on each of these slots, and its value where all are 0."""
+        gains, starts = self.matrix / out.units, (self.offset - out.offset) / out.units
+        require(np.isfinite(gains).all() and np.isfinite(starts).all(), "its numbers are too large for integers")
+        return gains.T, starts
+
     def thinning(self) -> Floats:
         """A rotation, which no distance notices, that makes the matrix triangular and so halves its terms."""
         count = len(self.offset)
@@ -92,15 +98,11 @@ class Program:
     ) -> Fixed:
         """Put (values - origin) / unit in new slots. One outside 0 to TOP is clamped and, by default, declined."""
         out = Fixed.scaled(self.allocate(len(values.offset)), unit, origin)
-        gains, starts = values.matrix / out.units, (values.offset - out.offset) / out.units
-        require(np.isfinite(gains).all() and np.isfinite(starts).all(), "its numbers are too large for integers")
         table: list[Any] = [out.first, out.end, decline_below, decline_above]
         terms = 0
-        for gain, start in zip(gains.T, starts, strict=True):
-            # The kernel's sum is inputs @ weights / 2**30. This shift of it lets the largest weight fill 29 bits.
-            left = max(int(np.frexp(np.abs(gain).max())[1]) + 1, -14)
-            require(left < 30, "it magnifies rounding beyond what 32-bit integers can hold")
-            weights = np.rint(np.ldexp(gain, 30 - left)).clip(max=MIDDLE - 1)
+        for gain, start in zip(*values.steps_of(out), strict=True):
+            left, weights = shifted(gain, -14)
+            weights = np.rint(weights).clip(max=MIDDLE - 1)
             used = np.flatnonzero(weights)
             require(len(used) <= MAX_TERMS, f"one of its sums has over {MAX_TERMS:,} terms")
             bias = np.ldexp(start + 0.5, -left) + 0.75 * len(used)  # 0.75 is what the kernel drops from a mean term
@@ -112,3 +114,10 @@ class Program:
             terms += len(used)
         self.add("affine", *table, items=len(out.slots), terms=terms)
         return out
+
+
+def shifted(gain: Floats, least: int) -> tuple[int, Floats]:
+    """A kernel's sum is inputs @ weights / 2**30. Returns its shift left, and weights that fill up to 29 bits."""
+    left = max(int(np.frexp(np.abs(gain).max())[1]) + 1, least)
+    require(left < 30, "it magnifies rounding beyond what 32-bit integers can hold")
+    return left, np.ldexp(gain, 30 - left)

@@ -4,10 +4,12 @@ import numpy as np
 
 from eggprobe_codegen.errors import require
 from eggprobe_codegen.lowering.builder import Builder, Jump
+from eggprobe_codegen.lowering.mixing import mixed
 from eggprobe_codegen.nodes import Floats, Integers, Trees
 from eggprobe_codegen.program import MIDDLE, TOP, Fixed
 
 HEADER = 9
+AT_ONCE = 10  # trees that the kernel walks together
 SLOTS, RANKS, PLACES = 2**7, 2**10, 2**14  # what the three fields of a split's word can hold
 ABOVE_ANY_INPUT = 2**31 - 1
 MAX_NODES = 500_000
@@ -20,19 +22,25 @@ def trees(builder: Builder, node: Trees) -> Fixed:
     require(len(node.feature) <= MAX_NODES, f"its trees have over {MAX_NODES:,} nodes")
     if not x.is_plain:
         unit = 16 * span.reach / MIDDLE
-        x = program.fix(x, unit, span.middle - MIDDLE * unit)
+        x = mixed(program, x, unit, span.middle - MIDDLE * unit)
     builder.compared[node] = x
     slack = min(np.ceil(builder.tree.spans[node].blur), 2**28)
     values, out, levels = builder.mean_of(node.leaves, len(node.roots), 23)
     for group, splits, leaves in _groups(node):
         cleared = out.end if group[0] else out.first  # later groups add to what the first has found
-        header = [0, slack, x.first, ranks[0], ranks[-1] + 1, out.first, out.end, cleared, HEADER + len(group) - 1]
+        header = [0, slack, x.first, ranks[0], ranks[-1] + 1, out.first, out.end, cleared, HEADER + _lanes(group)]
         nodes = _packed(node, group, splits, leaves, x, ranks, values)
-        # In turns of the loop over trees: adding to one of several outputs is 1.3, and ranking an input is 11.
-        items = len(group) * (1 + (node.output_size > 1) * 1.3 * node.output_size) + 11 * len(ranks)
-        step = program.add("trees", header, nodes, items=items, terms=node.depths[group].sum())
+        # In units of adding one tree's leaf to one output: ranking an input is 26.
+        items = _lanes(group) * (0.7 + node.output_size) + 26 * len(ranks)
+        # The longest of ten paths is shorter than a lopsided tree's depth, but longer than an even one's.
+        depth = min(node.depths[group].max(), 1.65 * np.log2(len(leaves) / len(group)))
+        step = program.add("trees", header, nodes, items=items, terms=_lanes(group) * depth)
         builder.jumps.append(Jump(step, out, levels))
     return out
+
+
+def _lanes(group: Integers) -> int:
+    return -(-len(group) // AT_ONCE) * AT_ONCE
 
 
 def _groups(node: Trees) -> list[tuple[Integers, Integers, Integers]]:
@@ -41,13 +49,13 @@ def _groups(node: Trees) -> list[tuple[Integers, Integers, Integers]]:
     while pending:
         group, members = pending.pop()
         splits, leaves = members[node.feature[members] >= 0], members[node.feature[members] < 0]
-        values = len(np.unique(node.link[leaves])) * node.output_size * (node.output_size > 1)
-        words = HEADER + len(group) + 2 * node.source.output_size + 3 * len(splits) + values
+        values = (len(np.unique(node.link[leaves])) + 1) * (node.output_size + 1)
+        words = HEADER + _lanes(group) + 4 * node.source.output_size + 3 * len(splits) + values
         if words <= PLACES and np.bincount(node.feature[splits]).max(initial=0) < RANKS:
             found.append((group, splits, leaves))
         else:
             require(len(group) > 1, "one of its trees has too many nodes")
-            first, second = np.array_split(group, 2)
+            first, second = np.split(group, [len(group) // (2 * AT_ONCE) * AT_ONCE or len(group) // 2])
             in_first = node.owner[members] < second[0]
             pending += [(second, members[~in_first]), (first, members[in_first])]
     return found
@@ -56,28 +64,35 @@ def _groups(node: Trees) -> list[tuple[Integers, Integers, Integers]]:
 def _packed(
     node: Trees, group: Integers, splits: Integers, leaves: Integers, x: Fixed, ranks: Integers, values: Floats
 ) -> Floats:
-    """What follows the header: roots, thresholds, pairs of children, and rows of values."""
+    """What follows the header: roots, thresholds, pairs of children, and leaves."""
     feature = node.feature[splits]
     edges = np.floor((_float32_edges(node.threshold[splits]) - x.offset[feature]) / x.units[feature]).clip(0, TOP)
     order = np.lexsort((edges, feature))
     splits, feature, edges = splits[order], feature[order], edges[order]
     counts = np.bincount(feature, minlength=len(ranks))
-    ladders = np.concatenate([np.r_[len(own), own, ABOVE_ANY_INPUT] for own in np.split(edges, counts.cumsum()[:-1])])
+    ladders = np.concatenate([_ladder(own) for own in np.split(edges, counts.cumsum()[:-1])])
 
-    first_child = HEADER + len(group) + len(ladders)
+    first_child = HEADER + _lanes(group) + len(ladders)
     words = np.zeros(len(node.feature))
     rank = np.arange(len(splits)) - (counts.cumsum() - counts)[feature] + 1
-    words[splits] = (ranks[feature] * RANKS + rank) * PLACES + first_child + 2 * np.arange(len(splits)) + 1
-    if node.output_size == 1:
-        words[leaves], rows = values[node.link[leaves], 0], np.array([], int)
-    else:
-        rows, row = np.unique(node.link[leaves], return_inverse=True)
-        words[leaves] = first_child + 2 * len(splits) + row * node.output_size
+    words[splits] = ((first_child + 2 * np.arange(len(splits)) + 1) * RANKS - rank) * SLOTS + ranks[feature]
+    distinct, row = np.unique(node.link[leaves], return_inverse=True)
+    rows = np.vstack([values[distinct], np.zeros(node.output_size)])  # the last stands in for missing trees
+    ends = (first_child + 2 * len(splits) + np.arange(len(rows)) * (node.output_size + 1)) * RANKS * SLOTS
+    words[leaves] = ends[row]
+    roots = np.append(words[node.roots[group]], np.full(_lanes(group) - len(group), ends[-1]))
 
     # Where slots fall as their values rise, as logarithms' do, the children change places.
     children = np.column_stack([splits + 1, node.link[splits]])
     children = np.where(x.units[feature, None] < 0, children[:, ::-1], children)
-    return np.concatenate([words[node.roots[group]], ladders, words[children].ravel(), values[rows].ravel()])
+    return np.concatenate([roots, ladders, words[children].ravel(), np.column_stack([ends, rows]).ravel()])
+
+
+def _ladder(edges: Floats) -> Floats:
+    """One input's thresholds. The search's first stride leaves a power of two of ranks, on either side (Shar's way)."""
+    window = 2 ** len(edges).bit_length() // 2
+    first = len(edges) + 1 - window if window else 0
+    return np.asarray(np.r_[first, window // 2, len(edges) + 4, edges, ABOVE_ANY_INPUT])
 
 
 def _float32_edges(thresholds: Floats) -> Floats:
