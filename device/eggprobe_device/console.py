@@ -2,6 +2,7 @@
 
 import select
 import sys
+from time import ticks_add, ticks_diff, ticks_ms
 
 from eggprobe_device import frames
 
@@ -13,7 +14,10 @@ if TYPE_CHECKING:
 # A write that does not fit USB's 256-byte buffer blocks for half a second, and poll promises only some room.
 # While every write is one whole chunk, some room is always room for a chunk.
 _CHUNK = 32
-_BYTES_PER_TURN = 32
+
+# A turn with no time to spare does only this much. Any other goes on for as long as it could have waited.
+_HEARD_PER_TURN = 32
+_SENT_PER_TURN = 8 * _CHUNK
 
 # Ctrl-C is off, so that line noise cannot stop the probe. These are the exact openings of mpremote, new and old.
 _KNOCKS = (b"\r\x03\r", b"\r\x03\x03\r")
@@ -31,21 +35,31 @@ class Console:
         self._request: dict[str, Any] | None = None
         self._reply = b""
         self._sent = 0
+        self._turn_ends = ticks_ms()
         self.repl_wanted = False
 
     def serve(self, idle_ms: int) -> bool:
-        """Do a few milliseconds of the link's work, or wait up to `idle_ms` for some. False if there was none."""
+        """Work the link or wait, for a few milliseconds or up to `idle_ms`. False if there was nothing to do.
+
+        It answers at most one request, so the probe always has a turn of its own between two.
+        """
+        self._turn_ends = ticks_add(ticks_ms(), idle_ms)
         if self._sent < len(self._reply):
             if self._send():
                 return True
             idle_ms = min(idle_ms, 1)
         if not _ready(self._input, select.POLLIN, idle_ms):
             return False
-        for _ in range(_BYTES_PER_TURN):
+        heard = 0
+        while heard < _HEARD_PER_TURN or self._has_time():
+            heard += 1
             sys.stdin.buffer.readinto(self._byte)  # type: ignore[attr-defined]
             if self._hear(self._byte[0]) or not _ready(self._input, select.POLLIN, 0):
                 break
         return True
+
+    def _has_time(self) -> bool:
+        return ticks_diff(self._turn_ends, ticks_ms()) > 0
 
     def _hear(self, byte: int) -> bool:
         """True if the byte ends this turn."""
@@ -69,11 +83,15 @@ class Console:
         self._send()
 
     def _send(self) -> bool:
-        start = self._sent
-        while self._sent < min(len(self._reply), start + 8 * _CHUNK) and _ready(self._output, select.POLLOUT, 0):
-            sys.stdout.buffer.write(self._reply[self._sent : self._sent + _CHUNK])
-            self._sent += _CHUNK
-        return self._sent > start
+        start = at = self._sent
+        reply, write = self._reply, sys.stdout.buffer.write
+        while at < len(reply):
+            spare = self._has_time()
+            if not ((spare or at < start + _SENT_PER_TURN) and _ready(self._output, select.POLLOUT, int(spare))):
+                break
+            write(reply[at : at + _CHUNK])
+            self._sent = at = at + _CHUNK
+        return at > start
 
 
 def _ready(poller: "Any", event: int, wait_ms: int) -> bool:

@@ -70,7 +70,11 @@ class Firmware:
 
     def _load_model(self) -> None:
         if self.manifest["model"]:
-            self.model = Model(self.manifest["model"])
+            sys.path.append("system")  # only for now, since a folder on the path slows every import
+            try:
+                self.model = Model(self.manifest["model"])
+            finally:
+                sys.path.pop()
 
     def _build_instrument(self) -> None:
         if not self.manifest["probe"]:
@@ -137,5 +141,4 @@ def _as_fault(error: BaseException) -> Fault:
 def run(manifest: "dict[str, Any]") -> None:
     micropython.alloc_emergency_exception_buf(100)
     manifest.pop("previous", None)
-    sys.path.insert(0, "system")  # where models are
     Firmware(manifest).run()

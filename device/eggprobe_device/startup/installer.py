@@ -28,8 +28,9 @@ def digest(path: str) -> "str | None":
     return hexlify(found.digest()).decode()
 
 
-def _inside(folder: str) -> "list[str]":
-    return [folder + "/" + name for name in os.listdir(folder)]
+def _inside(folder: str) -> "list[tuple[str, bool]]":
+    """Each path, and whether it is a folder. Asking that path by path would take a few milliseconds each."""
+    return [(folder + "/" + entry[0], entry[1] == _FOLDER) for entry in os.ilistdir(folder)]
 
 
 def _is_folder(path: str) -> bool:
@@ -39,8 +40,8 @@ def _is_folder(path: str) -> bool:
         return False
 
 
-def _walk(path: str) -> "list[str]":
-    return [file for inner in _inside(path) for file in _walk(inner)] if _is_folder(path) else [path]
+def _walk(folder: str) -> "list[str]":
+    return [file for path, is_folder in _inside(folder) for file in (_walk(path) if is_folder else [path])]
 
 
 def survey() -> None:
@@ -85,10 +86,10 @@ def finish(path: str, expected: str) -> None:
     os.rename(_DRAFT, path)
 
 
-def _remove(path: str) -> None:
-    if _is_folder(path):
+def _remove(path: str, is_folder: bool) -> None:
+    if is_folder:
         for inner in _inside(path):
-            _remove(inner)
+            _remove(*inner)
         os.rmdir(path)
     else:
         os.remove(path)
@@ -100,22 +101,28 @@ def prune(keep: "list[str]") -> None:
             draft.close()
         except OSError:
             pass  # it is the upload that filled the flash
-    for path in _inside("system") if _is_folder("system") else []:
+    for path, is_folder in _inside("system") if _is_folder("system") else []:
         if path not in keep:
-            _remove(path)
+            _remove(path, is_folder)
     if _DRAFT in os.listdir():
         os.remove(_DRAFT)
 
 
 def try_out(firmware: str, modules: "list[str]", model: "str") -> None:
     """Load what the new version will load, and put the model through its known answers. No pin is touched."""
-    sys.path.insert(0, "system")
-    sys.path.insert(0, firmware)
-    for module in modules:
-        __import__("eggprobe_device." + module)
-        gc.collect()
-    entry = json.loads(model)
-    if entry:
-        from eggprobe_device.model import Model
+    path = sys.path[:]
+    try:
+        sys.path[:] = [firmware]  # as in main.py
+        __import__("eggprobe_device")
+        sys.path[:] = [".frozen"]
+        for module in modules:
+            __import__("eggprobe_device." + module)
+            gc.collect()
+        sys.path.append("system")
+        entry = json.loads(model)
+        if entry:
+            from eggprobe_device.model import Model
 
-        Model(entry)
+            Model(entry)
+    finally:
+        sys.path[:] = path

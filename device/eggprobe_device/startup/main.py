@@ -7,14 +7,19 @@ import micropython
 
 def main() -> None:
     micropython.kbd_intr(-1)
+    path = sys.path[:]
     try:
         with open("active.json") as file:
             manifest = json.load(file)
-        sys.path.insert(0, manifest["firmware"])
+        # Every `import time` looks for a file of that name all along the path, which would double the time to start.
+        sys.path[:] = [manifest["firmware"]]
+        __import__("eggprobe_device")
+        sys.path[:] = [".frozen"]
         from eggprobe_device import firmware
 
         firmware.run(manifest)
     finally:
+        sys.path[:] = path
         micropython.kbd_intr(3)
 
 

@@ -29,6 +29,8 @@ class Board:
         self.digests: dict[str, str] = {path: found for path, found in survey["files"].items() if found}
         self.active = manifests.installed_manifest(self.read)
         self.sent = self.unchanged = 0
+        # Nothing but the model changed, and the trial run has loaded just what a restart would load again.
+        self.loaded = False
 
     def read(self, path: str) -> bytes | None:
         return self.repl.read(path) if path in self.digests else None
@@ -54,6 +56,8 @@ class Board:
         except (BoardFailed, ProbeRefused):
             self.prune(self.active, previous)
             raise
+        if not any(path.startswith(bundle.manifest["firmware"]) for path in bundle.files):
+            self.unchanged += len(self._modules(bundle.manifest))
         self.switch(bundle.manifest)
 
     def put(self, path: str, content: bytes) -> None:
@@ -66,10 +70,12 @@ class Board:
         self.sent += twin is None
 
     def holds(self, manifest: Manifest) -> bool:
+        firmware, *others = manifests.entries(manifest)
+        return firmware_folder(self._modules(manifest)) == firmware and all(map(self._matches_its_name, others))
+
+    def _modules(self, manifest: Manifest) -> dict[str, str]:
         prefix = manifest["firmware"] + "/"
-        modules = {path.removeprefix(prefix): found for path, found in self.digests.items() if path.startswith(prefix)}
-        others = [path for path in manifests.entries(manifest) if path != manifest["firmware"]]
-        return firmware_folder(modules) == manifest["firmware"] and all(map(self._matches_its_name, others))
+        return {path.removeprefix(prefix): found for path, found in self.digests.items() if path.startswith(prefix)}
 
     def _matches_its_name(self, path: str) -> bool:
         return path in self.digests and f"_{self.digests[path][:12]}." in path
@@ -92,11 +98,15 @@ class Board:
         previous = self.active and {key: value for key, value in self.active.items() if key != "previous"}
         if self.active and previous == manifest:
             previous = self.active["previous"]
+        alike = self.active is not None and all(self.active[key] == manifest[key] for key in ("firmware", "probe"))
         for name, content in startup_files().items():
-            self._keep_foreign(name)
+            if self.digests.get(name) != digest(content):
+                alike = False
+                self._keep_foreign(name)
             self.put(name, content)
         self.put(manifests.PATH, to_json({**manifest, "previous": previous}))
         self.prune(manifest, previous)
+        self.loaded = alike
 
     def _keep_foreign(self, name: str) -> None:
         if name in self.digests and self.repl.read(name, len(OUR_MARK)) != OUR_MARK:
@@ -110,8 +120,9 @@ def stopped(wire: serial.Serial) -> Iterator[Board]:
     """Whatever happens inside, the board is started again."""
     repl = Repl(wire)
     repl.enter()
+    board = None
     try:
-        yield Board(repl)
+        yield (board := Board(repl))
     finally:
         with suppress(OSError):
-            repl.leave()
+            repl.leave(keeping_modules=board is not None and board.loaded)

@@ -38,21 +38,29 @@ class Bundle:
         return {**self.files, **startup_files(), manifests.PATH: to_json({**self.manifest, "previous": None})}
 
 
-def build_bundle(payload: Payload | None, description: Description | None, mpy: int) -> Bundle:
-    """`mpy` is the board's `sys.implementation._mpy`. A board that would refuse our .mpy files gets source."""
+def build_bundle(
+    payload: Payload | None, description: Description | None, mpy: int, held: manifests.Manifest | None = None
+) -> Bundle:
+    """`mpy` is the board's `sys.implementation._mpy`. A board that would refuse our .mpy files gets source.
+
+    `held` is a version that is whole on the board. If it has the firmware that is wanted, the bundle leaves that out.
+    """
     architecture = ARCHITECTURES.get(mpy >> 10 & 15) if mpy & 0x3FF == MPY_FORMAT else None
+    described = described_modules(description)
     sources = {
         path.relative_to(FIRMWARE.parent).as_posix(): path.read_bytes()
         for path in sorted(FIRMWARE.rglob("*.py"))
-        if _is_needed(path, described_modules(description))
+        if _is_needed(path, described)
     }
-    modules = dict(_for_board(name, source, architecture) for name, source in sources.items())
-    folder = firmware_folder({name: digest(content) for name, content in modules.items()})
-    files = {f"{folder}/{name}": content for name, content in modules.items()}
+    digests = {name: digest(source) for name, source in sources.items()}
+    built_from = tag(to_json([digests, architecture, metadata.version("mpy-cross")]))
+    reused = held and held.get("built_from") == built_from
+    folder, files = (held["firmware"], {}) if held and reused else _firmware(sources, architecture)
     manifest: dict[str, Any] = {
         "format": manifests.FORMAT,
         "version": metadata.version("eggprobe"),
         "firmware": folder,
+        "built_from": built_from,
         "model_file": None,
         "model": None,
         "reject": None,
@@ -73,6 +81,12 @@ def build_bundle(payload: Payload | None, description: Description | None, mpy: 
         files[path] = content
         manifest |= {"probe": path, **_about(description)}
     return Bundle(manifest, files)
+
+
+def _firmware(sources: dict[str, bytes], architecture: str | None) -> tuple[str, dict[str, bytes]]:
+    modules = dict(_for_board(name, source, architecture) for name, source in sources.items())
+    folder = firmware_folder({name: digest(content) for name, content in modules.items()})
+    return folder, {f"{folder}/{name}": content for name, content in modules.items()}
 
 
 def described_modules(description: Description | None) -> list[str]:

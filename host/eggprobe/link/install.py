@@ -71,8 +71,8 @@ def flash(
             _check_board(board, description)
             if probe is None and reject is None:
                 _check_no_gate_is_dropped(board)
-            bundle = build_bundle(payload, description, board.mpy)
-            board.install(bundle, description)
+            held = board.active if board.active and board.holds(board.active) else None
+            board.install(build_bundle(payload, description, board.mpy, held), description)
         return _started(wire, board)
 
 

@@ -18,9 +18,13 @@ from eggprobe.link.messages import ProbeRefused
 from eggprobe.link.ports import READ_TIMEOUT_S, reopen
 
 BANNER = b"raw REPL; CTRL-B to exit\r\n"
+FIRST_TRY_S = 0.5
 ENTRY_S = 20.0
 ANSWER_S = 60.0
 CHUNK = 3072
+
+# Leave the raw REPL, drop the installer, and run main.py with no reset in between.
+CARRY_ON = b'\x02globals().clear() or exec(open("main.py").read())\r'
 
 # Whatever ran before may have left the watchdog on, and it would reboot the board in the middle of a copy.
 STOP_WATCHDOG = """\
@@ -45,21 +49,22 @@ class Repl(SerialTransport):
     def __init__(self, wire: serial.Serial) -> None:
         self.serial = wire
         self.use_raw_paste = True
+        self._unread = b""
 
     def read_until(self, min_num_bytes: int, ending: bytes, timeout: float = ANSWER_S, **_: Any) -> bytes:
         """Unlike mpremote's, this does not sleep between bytes, and gives up on a board that chatters for ever."""
         self.serial.timeout = READ_TIMEOUT_S
         give_up = time.monotonic() + timeout
-        data = bytearray()
-        while not data.endswith(ending) and time.monotonic() < give_up:
-            data += self.serial.read(1)
-        self.serial.timeout = ANSWER_S  # for the reads that mpremote makes directly
-        return bytes(data)
+        while ending not in self._unread and time.monotonic() < give_up:
+            self._unread += self.serial.read(self.serial.in_waiting or 1)
+        self.serial.timeout = ANSWER_S  # for the reads that mpremote makes directly, each after a write
+        data, found, self._unread = self._unread.partition(ending)
+        return data + found
 
     def enter(self) -> None:
         """Stop whatever runs, and leave the board freshly reset, with no watchdog and the installer loaded."""
         give_up = time.monotonic() + ENTRY_S
-        wait_s = 0.5
+        wait_s = FIRST_TRY_S
         while not self._try_to_enter(wait_s):
             wait_s = min(2 * wait_s, 4.0)
             if time.monotonic() > give_up:
@@ -74,7 +79,7 @@ class Repl(SerialTransport):
             self.serial.write(b"\n\r\x03\r\x01")  # the newline ends any half frame that our own firmware holds
             if not self._sees(BANNER, wait_s):
                 return False
-            while self.read_until(1, BANNER, 0.1).endswith(BANNER):  # the answers to earlier tries
+            while wait_s > FIRST_TRY_S and self._sees(BANNER, 0.1):  # the answers to earlier tries
                 pass
             self.serial.write(STOP_WATCHDOG.encode() + b"\x04")
             if not self._sees(b"\x04>", 5):
@@ -88,9 +93,9 @@ class Repl(SerialTransport):
     def _sees(self, ending: bytes, wait_s: float) -> bool:
         return self.read_until(1, ending, wait_s).endswith(ending)
 
-    def leave(self) -> None:
+    def leave(self, keeping_modules: bool) -> None:
         self.serial.timeout = READ_TIMEOUT_S
-        self.serial.write(START_MAIN)
+        self.serial.write(CARRY_ON if keeping_modules else START_MAIN)
 
     def run(self, code: str) -> str:
         try:
