@@ -7,7 +7,8 @@ import time
 from eggprobe import trials
 from support.field import fill, on_trial
 
-PULL = "import sys; from eggprobe.trials import pull; pull(*sys.argv[1:])"
+# With a commit after each block, so that short logs too are broken off between two.
+PULL = "import sys; from eggprobe.trials import pulling; pulling.COMMIT_BLOCKS = 1; pulling.pull(*sys.argv[1:])"
 WIRE_BYTES = 46  # for each egg
 
 

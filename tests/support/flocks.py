@@ -7,8 +7,8 @@ import numpy as np
 from eggprobe.errors import ModelError
 from eggprobe.modelling.flocks import correlation
 from eggprobe.modelling.metrics import rate
+from eggprobe.prevalence import Accuracy, Rate
 from eggprobe.trials.planning import plan_for
-from eggprobe.trials.prevalence import Accuracy, Rate
 
 
 @dataclass

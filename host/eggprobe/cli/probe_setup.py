@@ -1,15 +1,13 @@
 """Commands that put a model on a probe and check it there."""
 
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from eggprobe.cli.probe import nm_list, port_option, rejecting
+from eggprobe.cli.probe import port_option
+from eggprobe.cli.probe_wording import installed_in_words
 from eggprobe.cli.shared import json_option, reading_options, show
-
-if TYPE_CHECKING:
-    from eggprobe.link import Installed
 
 RATE = click.FloatRange(0, 1, min_open=True, max_open=True)
 
@@ -34,9 +32,8 @@ def flash(model: str | None, port: str | None, no_model: bool, as_json: bool, **
     if no_model == (model is not None):
         raise click.UsageError("Give either a MODEL or --no-model.")
     installed = link.flash(model, port, **options)
-    show(
-        asdict(installed), f"Sent {installed.sent} files; {installed.unchanged} were there.\n{_now(installed)}", as_json
-    )
+    sent = f"Sent {installed.sent} files; {installed.unchanged} were there."
+    show(asdict(installed), f"{sent}\n{installed_in_words(installed)}", as_json)
 
 
 @click.command()
@@ -48,7 +45,7 @@ def rollback(port: str | None, rewired: bool, as_json: bool) -> None:
     from eggprobe import link
 
     installed = link.rollback(port, rewired=rewired)
-    show(asdict(installed), f"Rolled back.\n{_now(installed)}", as_json)
+    show(asdict(installed), f"Rolled back.\n{installed_in_words(installed)}", as_json)
 
 
 @click.command()
@@ -72,16 +69,3 @@ def verify(model: str, data: str, port: str | None, reading: dict[str, Any], as_
     if result.mismatches:
         rows = ", ".join(map(str, result.mismatched_rows[:10]))
         raise click.ClickException(f"The board disagrees, first at rows {rows}. Flash it again before you use it.")
-
-
-def _now(installed: "Installed") -> str:
-    board = "The simulated board" if installed.simulated else "The board"
-    model = f"model {installed.model} ({nm_list(installed.lasers)})" if installed.model else "no model"
-    if installed.probe is None:
-        return f"{board} runs {model}. It has no description, so it drives no pin: to scan, flash with --probe."
-    lines = [f"{board} runs {model} as the probe '{installed.probe}'."]
-    if installed.mode == "inline":
-        lines.append(rejecting(installed.reject))
-    elif installed.mode == "handheld" and installed.model and installed.positive is None:
-        lines.append("Verdicts show on the display only. For the red and green lamps, name a class with --positive.")
-    return "\n".join(lines)

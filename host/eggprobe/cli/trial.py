@@ -8,7 +8,8 @@ from typing import Any
 
 import click
 
-from eggprobe.cli.probe import egg_line, log_in_words, port_option
+from eggprobe.cli.probe import port_option
+from eggprobe.cli.probe_wording import egg_line, log_in_words
 from eggprobe.cli.shared import UNITS, json_option, show
 
 database_argument = click.argument("database", metavar="TRIAL.db", type=click.Path())

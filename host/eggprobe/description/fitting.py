@@ -10,6 +10,7 @@ from eggprobe.description.loading import load_description, source_text
 from eggprobe.description.schema import GPIO, SAME_LINE_NM, Description, Laser, Probe
 from eggprobe.errors import ProbeError
 from eggprobe.outputs import PathLike, whole_file
+from eggprobe.wavelengths import in_words, plain
 
 
 def channels_of(description: Description, lasers: Sequence[float]) -> list[int]:
@@ -26,21 +27,17 @@ def channels_of(description: Description, lasers: Sequence[float]) -> list[int]:
             channels.append(nearest)
     if lacking:
         raise ProbeError(
-            f"The probe '{name}' lacks the model's lasers at {_nm(lacking)}; it has {_nm(fitted)}. "
+            f"The probe '{name}' lacks the model's lasers at {in_words(lacking)} nm; it has {in_words(fitted)} nm. "
             "Train with --probe to use only those, or write a description for this model with `eggprobe hardware`."
         )
     for detector in filter(None, (description["detector"], description["reference"])):
         low, high = detector["range_nm"]
         if unseen := [nm for nm in lasers if not low <= nm <= high]:
             raise ProbeError(
-                f"The detector of '{name}' covers {low:g} to {high:g} nm and cannot see {_nm(unseen)}. "
+                f"The detector of '{name}' covers {low:g} to {high:g} nm and cannot see {in_words(unseen)} nm. "
                 "Fit one that can and set its range_nm, or train on other lasers."
             )
     return channels
-
-
-def _nm(lines: Sequence[float]) -> str:
-    return ", ".join(f"{nm:g}" for nm in lines) + " nm"
 
 
 def describe(
@@ -59,8 +56,7 @@ def describe(
     document["geometry"] = geometry
     del document["lasers"]
     document["lasers"] = [
-        {"nm": int(nm) if nm == int(nm) else float(nm), "driver": "ttl", "gate": pin}
-        for nm, pin in zip(sorted(lasers), free, strict=False)
+        {"nm": plain(nm), "driver": "ttl", "gate": pin} for nm, pin in zip(sorted(lasers), free, strict=False)
     ]
     for part in ("detector", "reference"):
         if detector := getattr(base, part):

@@ -64,7 +64,7 @@ def check_flashable(model: "Model") -> None:
 
 
 def build_payload(model: "Model", description: Description | None, sorting: Sorting) -> Payload:
-    from eggprobe.trials.card import Card  # trials imports the link
+    from eggprobe.link.card import Card
 
     channels = list(range(len(model.lasers)))
     if description:

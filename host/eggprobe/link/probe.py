@@ -13,6 +13,7 @@ from eggprobe.errors import ProbeError
 from eggprobe.link.connection import Connection, Message
 from eggprobe.link.messages import ProbeRefused, explain
 from eggprobe.link.ports import is_sim, open_port
+from eggprobe.wavelengths import plain
 from eggprobe_device import status as statuses
 from eggprobe_device.frames import EPOCH
 
@@ -64,6 +65,11 @@ def connect(port: str | None = None, *, units: "Units | None" = None) -> Iterato
         yield probe
 
 
+def is_simulated(serial: str) -> bool:
+    """Whether a board of this serial number is a rig."""
+    return serial.startswith(b"SIM".hex())
+
+
 class Probe:
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
@@ -72,12 +78,12 @@ class Probe:
     def _greet(self) -> None:
         hello = self.connection.greet(time=max(0, int(time.time()) - EPOCH))
         self.serial: str = hello["serial"]
-        self.simulated = bytes.fromhex(self.serial).startswith(b"SIM")
+        self.simulated = is_simulated(self.serial)
         self.firmware: str = hello["firmware"]
         self.model: Message | None = hello["model"]
         self.description: Message | None = hello["probe"]  # its name, mode, geometry and lasers
-        if self.description:  # whole wavelengths read better without a point
-            self.description["lasers"] = [int(nm) if nm == int(nm) else nm for nm in self.description["lasers"]]
+        if self.description:
+            self.description["lasers"] = list(map(plain, self.description["lasers"]))
         self.reject: Message | None = hello["reject"]
         self.validated = bool(self.model and self.serial in self.model["probes"])
         self._run = hello["run"]

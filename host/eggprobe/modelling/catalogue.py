@@ -3,7 +3,7 @@
 import logging
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,6 +13,7 @@ from eggprobe.modelling.options import Options
 from eggprobe.modelling.price_list import read_price_list
 from eggprobe.spectra import Spectra, covers
 from eggprobe.spectra.lines import LINE_WIDTH
+from eggprobe.wavelengths import in_words, plain
 
 log = logging.getLogger(__name__)
 
@@ -56,18 +57,6 @@ def wavelengths(given: str | Sequence[float], option: str) -> list[float]:
     except ValueError:
         names = f", or one of {', '.join(CATALOGUES)}, all, or a table of lasers" if option == "--lasers" else ""
         raise DataError(f"Cannot read {option} {given}. Give wavelengths in nm, such as 457,532{names}.") from None
-
-
-def plain(nm: float) -> float:
-    """457 rather than 457.0, wherever the wavelength is printed."""
-    return int(nm) if float(nm).is_integer() else float(nm)
-
-
-def in_words(lines: Iterable[float]) -> str:
-    lines = list(lines)
-    if len(lines) > 24:
-        return f"{len(lines)} lines from {lines[0]:g} to {lines[-1]:g}"
-    return ", ".join(f"{nm:g}" for nm in lines)
 
 
 def _own_catalogue(asked: Any) -> dict[float, Laser]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from eggprobe.budget import READING_NOISE
 from eggprobe.errors import DataError
-from eggprobe.modelling.catalogue import Laser, candidates, in_words, wavelengths
+from eggprobe.modelling.catalogue import Laser, candidates, wavelengths
 from eggprobe.modelling.families import FAMILIES
 from eggprobe.modelling.flocks import INHERITED, labels_are_inherited, probes_of
 from eggprobe.modelling.geometries import mixed_geometry
@@ -24,6 +24,7 @@ from eggprobe.modelling.selectors.exhaustive import can_enumerate, count_subsets
 from eggprobe.modelling.task import Task
 from eggprobe.outputs import PathLike
 from eggprobe.spectra import Labelled, Spectra, cut_lines, labelled, read_spectra
+from eggprobe.wavelengths import in_words
 
 log = logging.getLogger(__name__)
 

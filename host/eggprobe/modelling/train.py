@@ -12,7 +12,6 @@ from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
 
 from eggprobe.errors import ModelError
-from eggprobe.modelling.catalogue import in_words
 from eggprobe.modelling.design import Design, check_params
 from eggprobe.modelling.fitting import Choice, Fitter, Refit, held_out_margins, refits
 from eggprobe.modelling.model import MOST_PROBE_LASERS, Margins, Model, TrainingData, Validation
@@ -28,6 +27,7 @@ from eggprobe.outputs import PathLike
 from eggprobe.spectra import Spectra
 from eggprobe.spectra.lines import LINE_WIDTH
 from eggprobe.spectra.table import Units
+from eggprobe.wavelengths import in_words
 from eggprobe_codegen import Compiled, CompileError
 from eggprobe_device import status
 

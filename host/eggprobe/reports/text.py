@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from eggprobe.modelling.catalogue import in_words
+from eggprobe.wavelengths import in_words
 from eggprobe_codegen import CompileError
 
 if TYPE_CHECKING:

@@ -45,17 +45,21 @@ class Decoder:
             self._advance(position)
 
     def add(self, content: bytes) -> None:
-        """Store the log's next bytes, which end with their block or with the log."""
+        """Store the log's next bytes, which end with a block or with the log, in one commit."""
         base, at = self.position // BLOCK * BLOCK, self.position % BLOCK
-        block = bytes(at) + content
+        blocks = bytes(at) + content
         with self._database:
             self._advance(self.position)
-            for start, end, whole in entries.pieces(block, max(at, FIRST)):
-                if whole:
-                    self._entry(base + start, block[start:end])
-                elif not _is_torn(block, start, end):
-                    self._gap(base + start, "damaged", None, block[start:end])
-            self._advance(base + len(block))
+            for offset in range(0, len(blocks), BLOCK):
+                self._block(base + offset, blocks[offset : offset + BLOCK], max(at - offset, FIRST))
+            self._advance(base + len(blocks))
+
+    def _block(self, base: int, block: bytes, first: int) -> None:
+        for start, end, whole in entries.pieces(block, first):
+            if whole:
+                self._entry(base + start, block[start:end])
+            elif not _is_torn(block, start, end):
+                self._gap(base + start, "damaged", None, block[start:end])
 
     def _advance(self, position: int) -> None:
         self.position = position

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from eggprobe.errors import DataError, ModelError
+from eggprobe.link.card import Card
 from eggprobe.outputs import PathLike
-from eggprobe.trials.card import Card
-from eggprobe.trials.prevalence import MOST_EGGS, Accuracy, Rate
+from eggprobe.prevalence import MOST_EGGS, Accuracy, Rate
 
 if TYPE_CHECKING:
     from eggprobe.modelling.model import Model

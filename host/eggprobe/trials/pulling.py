@@ -20,6 +20,7 @@ from eggprobe_device.log.entries import BLOCK
 
 log = logging.getLogger(__name__)
 
+COMMIT_BLOCKS = 8  # a commit waits for the disk, which can take as long as the probe does to send a block
 PROGRESS_S = 3.0
 FOLLOW_S = 0.05
 LOG_EVERY_S = 1.0
@@ -79,7 +80,8 @@ class _Puller:
         if decoder.position < held["start"]:
             decoder.skip_to(held["start"])
         while decoder.position < held["end"]:
-            decoder.add(self._read(decoder.position, min(held["end"], (decoder.position // BLOCK + 1) * BLOCK)))
+            end = min(held["end"], (decoder.position // BLOCK + COMMIT_BLOCKS) * BLOCK)
+            decoder.add(self._read(decoder.position, end))
             if time.monotonic() - reported > PROGRESS_S:
                 reported = time.monotonic()
                 log.info("%d KiB to go", (held["end"] - decoder.position) // 1024)

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any, Literal
 
 from eggprobe.errors import DataError
+from eggprobe.link.card import Card
+from eggprobe.link.probe import is_simulated
 from eggprobe.outputs import PathLike
 from eggprobe.spectra.table import listing, name_key
-from eggprobe.trials.card import Card
 from eggprobe.trials.database import flock_names, opened
 
 MEASURED = ("ok", "too_close", "unfamiliar", "no_model")
-SIMULATED_SERIAL = b"SIM".hex()
 
 # Only "counted" scans stand for an egg. An inline probe's eggs are counted in its totals as well.
 Fate = Literal["counted", "rescanned", "void", "failed"]
@@ -62,7 +62,7 @@ class Setting:
 
     @property
     def simulated(self) -> bool:
-        return self.probe.startswith(SIMULATED_SERIAL)
+        return is_simulated(self.probe)
 
 
 @dataclass(slots=True)

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from eggprobe.errors import ModelError
+from eggprobe.link.card import Card
 from eggprobe.link.payload import model_id
-from eggprobe.modelling.catalogue import in_words
 from eggprobe.modelling.model import Model, load_model
 from eggprobe.outputs import PathLike
-from eggprobe.trials.card import Card
 from eggprobe.trials.records import LoggedModel, Records
+from eggprobe.wavelengths import in_words
 from eggprobe_device import status
 
 

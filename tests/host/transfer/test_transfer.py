@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from eggprobe.errors import DataError
+from eggprobe.link.card import Card
 from eggprobe.modelling.apply import evaluate, predict
 from eggprobe.modelling.model import load_model
 from eggprobe.modelling.train import train
 from eggprobe.transfer import transfer
-from eggprobe.trials.card import Card
 from support.eggs import planted
 from support.probes import small_model
 

@@ -28,7 +28,7 @@ def test_pulls_repeat_without_duplicates_and_merge_probes(tmp_path):
 
 def test_nothing_is_freed_unless_all_is_on_disk(tmp_path, monkeypatch):
     with on_trial() as probe:
-        fill(probe, 300)
+        fill(probe, 1500)
         (tmp_path / "notes.db").write_text("mine")
         with closing(sqlite3.connect(tmp_path / "other.db")) as other:
             other.execute("CREATE TABLE mine (x)")
@@ -40,7 +40,7 @@ def test_nothing_is_freed_unless_all_is_on_disk(tmp_path, monkeypatch):
         store = Decoder._scan
 
         def until_the_disk_fills(self, position, egg, *rest):
-            if egg == 200:
+            if egg == 1400:
                 raise sqlite3.OperationalError("database or disk is full")
             store(self, position, egg, *rest)
 
@@ -49,8 +49,8 @@ def test_nothing_is_freed_unless_all_is_on_disk(tmp_path, monkeypatch):
             trials.pull(tmp_path / "t.db", host(probe))
         held = probe.ask("log")
         assert held["start"] == 0 and not probe.ask("free", log=held["log"], end=held["end"] - 1)["freed"]
-        assert 100 < trials.pull(tmp_path / "t.db", host(probe)).scans < 300
-    assert [scan.egg for scan in trials.read_records(tmp_path / "t.db").scans] == list(range(1, 301))
+        assert 100 < trials.pull(tmp_path / "t.db", host(probe)).scans < 1000
+    assert [scan.egg for scan in trials.read_records(tmp_path / "t.db").scans] == list(range(1, 1501))
 
 
 def test_each_file_stands_alone_and_says_what_went_to_another(tmp_path):

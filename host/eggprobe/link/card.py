@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from eggprobe.trials.prevalence import Accuracy, Rate
+from eggprobe.prevalence import Accuracy, Rate
 
 if TYPE_CHECKING:
     from eggprobe.modelling.model import Model
