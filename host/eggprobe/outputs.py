@@ -17,6 +17,11 @@ def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> Path:
         raise EggprobeError(f"{target} is a folder. Give the name of a file to write.")
     if target.exists() and any(Path(source).exists() and target.samefile(source) for source in inputs):
         raise EggprobeError(f"{target} is also an input, and writing would replace it. Choose another output name.")
+    folder = next(parent for parent in target.resolve().parents if parent.exists())
+    if not folder.is_dir():
+        raise EggprobeError(f"{target} cannot be written, since {folder.name} is a file. Choose another folder.")
+    if not (_is_stream(target) or os.access(folder, os.W_OK)):
+        raise EggprobeError(f"{target} cannot be written, since {folder} is read-only to you. Choose another folder.")
     target.parent.mkdir(parents=True, exist_ok=True)
     return target
 
@@ -25,10 +30,21 @@ def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> Path:
 def whole_file(path: PathLike, inputs: Iterable[PathLike] = ()) -> Iterator[Path]:
     """Yield a draft path to write, which becomes `path` only if the block succeeds."""
     target = check_output(path, inputs).resolve()
-    if target.exists() and not target.is_file():  # a pipe or /dev/null must not be renamed over
-        yield Path(path)
-        return
     draft = target.with_name(f".{os.getpid()}.{target.name}")
+    try:
+        if _is_stream(Path(path)):
+            yield Path(path)
+        else:
+            yield from _drafted(draft, target)
+    except OSError as error:
+        if isinstance(error, BrokenPipeError) or str(error.filename or draft) != str(draft):
+            raise
+        raise EggprobeError(
+            f"{path} could not be written: {error.strerror}. Make room, close it in other programs, or name another."
+        ) from error
+
+
+def _drafted(draft: Path, target: Path) -> Iterator[Path]:
     try:
         yield draft
         with draft.open("rb+") as written:
@@ -36,3 +52,8 @@ def whole_file(path: PathLike, inputs: Iterable[PathLike] = ()) -> Iterator[Path
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _is_stream(path: Path) -> bool:
+    """A pipe or /dev/null, which must not be renamed over."""
+    return path.exists() and not path.is_file()
