@@ -293,8 +293,8 @@ SERIAL_LASERS = {
 
 def laser(nm: float, mw: float, driver: str) -> Part:
     line = f"{nm:g} nm, {mw:g} mW"
-    if driver in SERIAL_LASERS:
-        maker, series = SERIAL_LASERS[driver]
+    if driver != "ttl":
+        maker, series = SERIAL_LASERS.get(driver, ("", driver))
         return Part(f"Laser, {line}, {series} series, with RS-232", maker, "", 6000)
     if nm in DPSS:
         return Part(f"Laser, {line}, DPSS, low noise, with TTL input and its supply", "CNI", *DPSS[int(nm)])

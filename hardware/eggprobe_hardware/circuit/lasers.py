@@ -40,8 +40,7 @@ class Timer(NamedTuple):
 
 def timer(probe: Probe) -> Timer:
     """The shortest timer that cannot cut one of the firmware's flashes short."""
-    reading_ms = sum(detector.reading_ms() for detector in (probe.detector, probe.reference) if detector)
-    flash_s = max(5, 1.25 * (probe.timing.settle_us / 1000 + reading_ms) + 2) / 1000
+    flash_s = max(5, probe.flash_ms()) / 1000
     for farads in (470e-9, 4.7e-6):
         if (ohms := stocked(flash_s / farads / _time_constants(QUICKEST, 100e3), at_least=True)) <= 100e3:
             slowest_s = RESISTOR_TOLERANCE * (ohms + SERIES.amount) * farads * _time_constants(SLOWEST, ohms)

@@ -5,9 +5,11 @@ so that a broken wire reads as open.
 """
 
 from collections.abc import Iterator
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+
+from eggprobe_device.drivers import SERIAL_LASERS
 
 Description = dict[str, Any]  # validated, with every default filled in and None for each part that is absent
 
@@ -135,8 +137,14 @@ class TtlLaser(Laser):
     gate: Pin
 
 
+if TYPE_CHECKING:
+    SerialDriver = str
+else:
+    SerialDriver = Literal[*SERIAL_LASERS]
+
+
 class SerialLaser(Laser):
-    driver: Literal["cobolt", "obis", "oxxius"]
+    driver: SerialDriver
     bus: str
     power_mw: float = Field(gt=0, le=500)
     gate: Pin | None = None
@@ -263,6 +271,11 @@ class Probe(Table):
         yield from ((f"the {laser.nm:g} nm laser", laser) for laser in self.lasers)
         yield from ((name, part) for name, part in self if isinstance(part, Table))
 
+    def flash_ms(self, gated: bool = True) -> float:
+        """How long a laser may have to stay on for one reading, with a margin."""
+        reading_ms = sum(detector.reading_ms() for detector in (self.detector, self.reference) if detector)
+        return 1.25 * (self.timing.settle_us / 1000 + reading_ms + (0 if gated else 3 * SERIAL_COMMAND_MS)) + 2
+
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
         self.lasers.sort(key=lambda laser: laser.nm)
@@ -306,8 +319,6 @@ class Probe(Table):
                 raise ValueError(f"bus '{part.bus}' can be shared only by lasers of one make, each with a channel")
 
     def _check_lasers(self) -> None:
-        detectors = [detector for detector in (self.detector, self.reference) if detector]
-        reading_ms = self.timing.settle_us / 1000 + sum(detector.reading_ms() for detector in detectors)
         for previous, laser in zip([None, *self.lasers], self.lasers, strict=False):
             if previous and laser.nm - previous.nm < SAME_LINE_NM:
                 raise ValueError(f"two lasers are at {laser.nm:g} nm")
@@ -316,7 +327,7 @@ class Probe(Table):
                     f"the {laser.nm:g} nm laser would stay on if the board died: give it a gate pin, "
                     "or wire safety.enable into its remote interlock"
                 )
-            needed = 1.25 * (reading_ms + (3 * SERIAL_COMMAND_MS if laser.gate is None else 0)) + 2
+            needed = self.flash_ms(gated=laser.gate is not None)
             if needed > self.limits.longest_on_ms:
                 raise ValueError(
                     f"one reading of the {laser.nm:g} nm laser needs up to {needed:.0f} ms, over limits.longest_on_ms: "
