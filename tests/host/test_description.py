@@ -76,3 +76,9 @@ def test_a_probe_must_have_and_see_the_lasers():
         channels_of(load_description(changed(detector={"range_nm": [400, 700]})), [457, 729])
     with pytest.raises(ProbeError, match="pins for 10 lasers"):
         describe(range(500, 511), "inline")
+
+
+def test_a_probe_s_folder_is_answered_with_the_file_in_it(tmp_path):
+    describe([532], out=tmp_path / "probe.toml")
+    with pytest.raises(ProbeError, match=r"is a folder.*probe\.toml"):
+        load_description(tmp_path)

@@ -3,6 +3,7 @@
 Command modules import the API inside their functions, so that `--help` and the probe commands start quickly.
 """
 
+import difflib
 import importlib
 import logging
 import sys
@@ -50,6 +51,12 @@ class Commands(click.Group):
             return None
         command: click.Command = getattr(importlib.import_module(f"{__name__}.{COMMANDS[cmd_name]}"), cmd_name)
         return command
+
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        near = [] if args[0] in COMMANDS or ctx.resilient_parsing else difflib.get_close_matches(args[0], COMMANDS, 2)
+        if near:  # click suggests only commands that are already imported
+            ctx.fail(f"No such command '{args[0]}'. Did you mean {' or '.join(map(repr, near))}?")
+        return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from eggprobe.cli.probe import nm_list, port_option
+from eggprobe.cli.probe import port_option
 from eggprobe.cli.shared import json_option, show
+from eggprobe.wavelengths import in_words
 
 if TYPE_CHECKING:
     from eggprobe.hardware import Level, Plan
@@ -56,7 +57,7 @@ def _wavelengths(context: click.Context, option: click.Parameter, given: str | N
 def hardware(
     model: str | None, lasers: list[float] | None, like: str | None, out: str | None, force: bool, as_json: bool
 ) -> None:
-    """Write the description, wiring and parts list of a probe for MODEL.
+    """Draw up a probe for MODEL: description, wiring and parts.
 
     The folder also gets the schematic, a KiCad netlist, the light budget and the printable head.
     """
@@ -71,7 +72,7 @@ def _plan_text(plan: "Plan") -> str:
     costs = ", ".join(f"{group} {usd:,.0f}" for group, usd in plan.estimated_usd.items() if group != "total")
     return "\n".join(
         [
-            f"{plan.mode.capitalize()} probe with lasers at {nm_list(plan.lasers)}.",
+            f"{plan.mode.capitalize()} probe with lasers at {in_words(plan.lasers)} nm.",
             "",
             "GPIO  Pin  Net",
             *(f"GP{wire.gpio:<3} {wire.header_pin:>3}  {wire.net}" for wire in plan.wiring),

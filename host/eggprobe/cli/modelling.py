@@ -23,6 +23,12 @@ def _params(ctx: click.Context, option: click.Parameter, pairs: tuple[str, ...])
     return params
 
 
+def _jobs(ctx: click.Context, option: click.Parameter, jobs: int) -> int:
+    if jobs == 0:
+        raise click.BadParameter("Give 1 or more, or leave it out to use every core.")
+    return jobs
+
+
 # Listed here too, so that --help imports no scikit-learn. A test holds them against the tables.
 RECIPES = "mycoplasma, freshness, ovalbumin, shrimp, fertility"
 STEPS = "whiten, standardise, centre, log, snv, msc, minmax, normalise, detrend, average, sg, sg1, sg2, none"
@@ -51,7 +57,7 @@ LEARNING_OPTIONS: list[Callable[..., Any]] = [
     click.option("--model", metavar="NAME", help=f"{FAMILIES}."),
     click.option("--param", "params", multiple=True, callback=_params, metavar="KEY=VALUE", help="Fix a setting."),
     click.option("--seed", type=click.IntRange(min=0), default=0, metavar="N", help="Seeds the folds and the noise."),
-    click.option("--jobs", type=int, default=-1, metavar="N", help="Cores to use. Default: all."),
+    click.option("--jobs", default=-1, callback=_jobs, metavar="N", help="Cores to use. Default: all."),
     reading_options,
     json_option,
 ]

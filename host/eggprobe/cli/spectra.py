@@ -46,7 +46,10 @@ def simulate(study: str, out: str, as_json: bool, **options: Any) -> None:
 @reading_options
 @json_option
 def convert(inputs: tuple[str, ...], out: str, reading: dict[str, Any], as_json: bool) -> None:
-    """Turn tables, instrument exports, folders of scans or cubes into one plain table."""
+    """Write any readable spectra as one plain table.
+
+    Each INPUT is a table, a workbook, an instrument's export, a folder of scans or a cube.
+    """
     from eggprobe.outputs import check_output
     from eggprobe.spectra import read_spectra, write_spectra
 

@@ -32,6 +32,8 @@ def load_description(source: PathLike | Description) -> Description:
 def source_text(source: PathLike) -> str:
     if source in SHIPPED:
         return (resources.files("eggprobe_probes") / f"{source}.toml").read_text(encoding="utf-8")
+    if (inside := Path(source, "probe.toml")).is_file():
+        raise ProbeError(f"{source} is a folder. Give the description in it: {inside}")
     if not Path(source).is_file():
         raise ProbeError(f"There is no probe description {source}. Give a TOML file, or one of: {', '.join(SHIPPED)}.")
     import chardet
