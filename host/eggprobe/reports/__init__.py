@@ -1,1 +1,1 @@
-"""Self-contained HTML reports."""
+"""Results for people: self-contained HTML pages, and a few lines for the terminal."""

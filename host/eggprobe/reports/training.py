@@ -7,7 +7,6 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from eggprobe.modelling.catalogue import in_words
 from eggprobe.modelling.figures import Table
 from eggprobe.modelling.tolerance import F_LOSS, RMSE_GROWTH, SHIFTS
 from eggprobe.modelling.train import Training
@@ -15,6 +14,7 @@ from eggprobe.outputs import PathLike
 from eggprobe.reports.page import COLOURS, picture, write_page
 from eggprobe.reports.text import board_in_words, cell_in_words, figure, metric_in_words, price_in_words
 from eggprobe.spectra import to_reflectance
+from eggprobe.wavelengths import in_words
 
 DRAWN_ROWS = 2000
 DRAWN_BANDS = 500
@@ -36,7 +36,7 @@ def write_report(training: Training, path: PathLike, tables: Sequence[Table] = (
         board=board_in_words(model),
         lasers=list(zip(model.lasers, training.tolerances, strict=False)),
         other_lasers=[(nm, folds) for nm, folds in others if nm not in model.lasers],
-        allowed_loss=f"{F_LOSS:g} F" if model.classes else f"{RMSE_GROWTH:.0%} of the RMSE",
+        allowed_loss=f"{F_LOSS:g} F" if model.classes else f"{100 * RMSE_GROWTH:g} % of the RMSE",
         tables=tables,
         cell_in_words=cell_in_words,
         price=training.study.task.price(training.choice.lines),
@@ -72,7 +72,7 @@ def _draw_spectra(training: Training, axes: Axes) -> None:
             axes.axvline(nm, color="#222222", linewidth=0.7, alpha=0.7)
         top = axes.secondary_xaxis("top")
         top.set_ticks(
-            _spread(model.lasers, np.ptp(axes.get_xlim()) / 55), [f"{nm:g}" for nm in model.lasers], rotation=90
+            _spread(model.lasers, np.ptp(axes.get_xlim()) / 42), [f"{nm:g}" for nm in model.lasers], rotation=90
         )
         top.tick_params(length=0)
         top.spines["top"].set_visible(False)
