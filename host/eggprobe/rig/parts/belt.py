@@ -68,9 +68,6 @@ class Belt:
             self._mark(self.position_mm + pitch_mm, self._next_egg)
         self.start()
 
-    def stop_feeding(self) -> None:
-        self._unfed = 0
-
     def start(self) -> None:
         self._set_running(self._speed > 0)
 
