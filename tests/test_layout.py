@@ -12,19 +12,20 @@ MICROPYTHON = {"array", "binascii", "errno", "framebuf", "gc", "hashlib", "io", 
 MICROPYTHON |= {"micropython", "os", "random", "rp2", "select", "struct", "sys", "time"}
 
 
-def imported(folder):
-    """Top-level names, apart from those imported only for type checking."""
+def imported(folder, depth=1, but=None):
+    """Names cut to this depth, apart from those imported only for type checking."""
     names = set()
-    pending = [ast.parse(file.read_text(encoding="utf-8")) for file in (ROOT / folder).rglob("*.py")]
+    files = [file for file in (ROOT / folder).rglob("*.py") if file.name != but]
+    pending = [ast.parse(file.read_text(encoding="utf-8")) for file in files]
     while pending:
         node = pending.pop()
         if isinstance(node, ast.Import):
             names |= {alias.name for alias in node.names}
         elif isinstance(node, ast.ImportFrom):
-            names.add(node.module)
+            names |= {f"{node.module}.{alias.name}" for alias in node.names}
         elif not (isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"):
             pending += ast.iter_child_nodes(node)
-    return {name.partition(".")[0] for name in names}
+    return {".".join(name.split(".")[:depth]) for name in names}
 
 
 def test_the_firmware_imports_only_micropythons_own_modules():
@@ -33,6 +34,11 @@ def test_the_firmware_imports_only_micropythons_own_modules():
 
 def test_the_compiler_does_not_import_the_host():
     assert {name for name in imported("codegen") if "eggprobe" in name} == {"eggprobe_codegen", "eggprobe_device"}
+
+
+def test_the_circuit_takes_only_descriptions_the_budget_and_errors_from_the_host():
+    from_host = {name for name in imported("hardware", depth=2, but="__main__.py") if name.startswith("eggprobe.")}
+    assert from_host == {"eggprobe.budget", "eggprobe.description", "eggprobe.errors"}
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["status", "--port", "no-such-port"]])

@@ -1,0 +1,67 @@
+"""The manual, held against the product."""
+
+import ast
+import inspect
+import pkgutil
+import re
+from pathlib import Path
+
+import pytest
+from joblib import parallel_config
+
+from eggprobe.cli import COMMANDS
+from eggprobe.cli.trial import trial
+
+ROOT = Path(__file__).parent.parent
+PAGES = {
+    file: file.read_text(encoding="utf-8")
+    for pattern in ("*.md", "docs/*.md", "hardware/*.md")
+    for file in ROOT.glob(pattern)
+}
+API = PAGES[ROOT / "docs" / "python.md"]
+
+
+def anchors(page):
+    return {re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in re.findall(r"(?m)^#+ (.*)", page)}
+
+
+def documented_calls():
+    for section in API.split("\n## "):
+        for name, parameters in re.findall(r"(?m)^\|[^|]*\| `([\w.]+)\((.*?)\)` \|", section):
+            yield re.search(r"In `([\w.]+)`", section)[1] + "." + name, parameters
+
+
+def test_every_link_leads_somewhere():
+    for file, page in PAGES.items():
+        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page):
+            target = (file.parent / path).resolve() if path else file
+            assert target.exists(), (file.name, path)
+            assert not anchor or anchor in anchors(target.read_text(encoding="utf-8")), (file.name, anchor)
+
+
+def test_every_command_is_listed_and_has_its_function():
+    listed = re.findall(r"`(\w+)", PAGES[ROOT / "docs" / "commands.md"].partition("\n## ")[0])
+    assert COMMANDS.keys() <= {*listed}
+    wanted = COMMANDS.keys() - {"trial"} | {f"trial {name}" for name in trial.commands}
+    assert wanted <= {*re.findall(r"(?m)^\| `([\w ]+)` \| `", API)}
+
+
+@pytest.mark.parametrize(("name", "parameters"), list(documented_calls()))
+def test_a_documented_call_has_those_parameters_and_defaults(name, parameters):
+    real = {
+        key: each for key, each in inspect.signature(pkgutil.resolve_name(name)).parameters.items() if key != "self"
+    }
+    positional = [key for key, each in real.items() if each.kind is each.POSITIONAL_OR_KEYWORD]
+    shown = [each.partition("=") for each in parameters.split(", ") if each]
+    for place, (key, _, default) in enumerate(shown):
+        if key[0] != "*":
+            assert ("*", "", "") in shown[:place] or positional[place] == key
+            assert default == "..." or real[key].default == (ast.literal_eval(default) if default else real[key].empty)
+
+
+def test_the_python_page_s_example_runs(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("EGGPROBE_HOME", str(tmp_path))
+    with parallel_config(backend="sequential"):  # workers take longer to start than this does to train
+        exec(re.search(r"(?s)```python\n(.*?)```", API)[1], {})
+    assert capsys.readouterr().out.split()[-1] in ("healthy", "infected")
