@@ -1,6 +1,7 @@
-"""`search` beside a plain scikit-learn loop: its speed over all 131,071 subsets, and how near it comes to brute force.
+"""`search` beside a plain scikit-learn loop and mlxtend: its speed, and how near it comes to brute force.
 
-The loop is timed on a random sample of the subsets, on the same cores, and scaled up.
+The loop and mlxtend's exhaustive selector are timed on a sample of the 131,071 subsets, on the same cores, and scaled
+up. mlxtend's sequential selector, which tries only 153, is timed whole.
 """
 
 import os
@@ -14,6 +15,7 @@ from pathlib import Path
 import click
 import numpy as np
 from joblib import Parallel, delayed
+from mlxtend.feature_selection import ExhaustiveFeatureSelector, SequentialFeatureSelector
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -27,12 +29,12 @@ from eggprobe.modelling.study import prepare
 from eggprobe.spectra import read_spectra, simulate, write_spectra
 
 SUBSETS = 2**17 - 1
+PLAIN = make_pipeline(StandardScaler(), SVC())
 
 
 def plain_score(study, lines):
-    model = make_pipeline(StandardScaler(), SVC())
     readings = study.sample.readings[:, lines]
-    return cross_val_score(model, readings, study.sample.target, cv=study.splits, scoring="f1_macro").mean()
+    return cross_val_score(PLAIN, readings, study.sample.target, cv=study.splits, scoring="f1_macro").mean()
 
 
 def seconds(work):
@@ -49,7 +51,14 @@ def speed(sampled):
     with Parallel(-1) as parallel:
         parallel(delayed(plain_score)(study, lines) for lines in subsets[:8])  # start-up is not the loop's cost
         loop = seconds(lambda: parallel(delayed(plain_score)(study, s) for s in subsets)) * SUBSETS / sampled
-    print(f"{len(spectra)} simulated rows, {os.cpu_count()} cores. The plain loop would take {loop:,.0f} s")
+    folds = {"cv": study.splits, "scoring": "f1_macro", "n_jobs": -1}
+    # Sets of 8 and 9 lines, as most subsets of 17 are.
+    every = ExhaustiveFeatureSelector(PLAIN, 8, 9, print_progress=False, **folds)
+    peer = (
+        seconds(lambda: every.fit(study.sample.readings[:, :11], study.sample.target)) * SUBSETS / len(every.subsets_)
+    )
+    print(f"{len(spectra)} simulated rows, {os.cpu_count()} cores. All subsets would take the plain loop {loop:,.0f} s")
+    print(f"  and mlxtend {peer:,.0f} s")
     with tempfile.TemporaryDirectory() as folder:
         write_spectra(Path(folder, "eggs.csv"), spectra)
         command = [sys.executable, "-m", "eggprobe", "search", str(Path(folder, "eggs.csv")), "--label", "status"]
@@ -61,7 +70,16 @@ def speed(sampled):
             ),
         }.items():
             took = seconds(work)
-            print(f"  {name}: {took:.1f} s, {loop / took:.0f}× (target: 300×)")
+            print(f"  {name}: {took:.1f} s, {loop / took:.0f}× the loop, {peer / took:.0f}× mlxtend (target: 300×)")
+    greedy = SequentialFeatureSelector(PLAIN, 17, **folds)
+    took = seconds(lambda: greedy.fit(study.sample.readings, study.sample.target))
+    print(f"mlxtend's sequential selector: {took:.1f} s")
+    ours, nm = search(spectra, "status", recipe="paper", noise=0).best, [laser.nm for laser in study.task.lasers]
+    gains = [
+        plain_score(study, [*map(nm.index, found.lasers)]) - greedy.subsets_[len(found.lasers)]["avg_score"]
+        for found in ours[1:8]
+    ]
+    print(f"  By its own score, our sets of 2 to 8 lasers gain {' '.join(f'{gain:+.3f}' for gain in gains)} F")
 
 
 def raced_scores(study, subsets):

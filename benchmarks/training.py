@@ -8,6 +8,8 @@ import time
 
 import click
 import numpy as np
+from dask.distributed import Client, get_task_stream
+from joblib import parallel_config
 from sklearn.metrics import f1_score
 from threadpoolctl import threadpool_limits
 
@@ -38,6 +40,20 @@ def reduction(seeds):
     print(f"  macro F1 lost: mean {np.mean(losses):+.4f}, worst {max(losses):+.4f} (target: at most 0.005)", flush=True)
 
 
+def on_dask():
+    spectra = simulate("mycoplasma", seed=21, size=300)
+    with (
+        Client(n_workers=2, threads_per_worker=1, dashboard_address=None),
+        parallel_config(backend="dask"),
+        get_task_stream() as stream,
+    ):
+        spread = train(spectra, "status", lasers=LASERS).model
+    same = spread == train(spectra, "status", lasers=LASERS).model
+    print(
+        f"joblib's Dask backend, two local workers: {len(stream.data)} tasks; {'the same' if same else 'another'} model"
+    )
+
+
 def peak_in_words():
     if sys.platform == "win32":
         return "not measured"
@@ -64,6 +80,7 @@ def main(sizes, seeds):
             print(f"{rows:,} rows, 17 lines: {times[-1]:.0f} s {target}; peak {peak_in_words()} (target: 2 GB)")
             board = f"{model.compiled.cost.infer_us / 1000:.2f} ms a verdict, estimated"
             print(f"  macro F1 {model.score:.3f}, {len(model.lasers)} lasers, {board}; {model.method}", flush=True)
+    on_dask()
 
 
 if __name__ == "__main__":
