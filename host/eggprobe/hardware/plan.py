@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from eggprobe.modelling.model import Model
 
 DESCRIPTION, HEAD = "probe.toml", "head.scad"  # these two may be edited, and the other files follow from them
-HANDHELD_LASERS = 12  # as many as it has free pins
+HANDHELD_LASERS = 13  # as many as it has free pins
 
 
 @dataclass(frozen=True)

@@ -66,8 +66,8 @@ def test_serial_lasers_are_kept_if_they_are_the_ones_wanted():
 
 
 def test_many_lasers_get_a_bench_probe():
-    assert plan_hardware(out="a", lasers=range(500, 512)).mode == "handheld"
-    assert plan_hardware(out="b", lasers=range(500, 513)).mode == "bench"
+    assert plan_hardware(out="a", lasers=range(500, 513)).mode == "handheld"
+    assert plan_hardware(out="b", lasers=range(500, 514)).mode == "bench"
 
 
 @pytest.mark.parametrize(
