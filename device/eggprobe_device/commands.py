@@ -8,7 +8,7 @@ from time import ticks_diff, ticks_us
 
 import machine
 
-from eggprobe_device.errors import Problem, Refusal
+from eggprobe_device.errors import Problem, Refusal, integer
 from eggprobe_device.log import commands as log
 
 TYPE_CHECKING = False
@@ -33,13 +33,6 @@ def answer(firmware: "Firmware", request: "Message") -> "Message":
     except Refusal as refusal:
         reply["error"] = _told(refusal)
     return reply
-
-
-def integer(value: "Any", least: int = 0) -> int:
-    """An argument from the host, which must not be able to crash the firmware."""
-    if not isinstance(value, int) or not least <= value <= 0x7FFFFFFF:
-        raise Refusal("bad_request")
-    return value
 
 
 def _told(problem: "Problem | None") -> "list[str] | None":

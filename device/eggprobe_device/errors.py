@@ -14,3 +14,10 @@ class Fault(Problem):
 
 class Refusal(Problem):
     """A request cannot be met now. Nothing is broken."""
+
+
+def integer(value: object, least: int = 0, most: int = 0x7FFFFFFF) -> int:
+    """An argument from the host, which must not be able to crash the firmware."""
+    if not (isinstance(value, int) and least <= value <= most):
+        raise Refusal("bad_request")
+    return value

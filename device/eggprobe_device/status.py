@@ -14,6 +14,8 @@ FAULT = 8
 MISSED = 9  # on a belt: the egg had moved on before it could be scanned
 NO_MODEL = 10  # measured well, on a probe that only collects readings
 
+MEASURED = (OK, TOO_CLOSE, UNFAMILIAR, NO_MODEL)  # the egg has readings, and counts
+
 NAMES = (
     "ok",
     "too_close",

@@ -2,7 +2,7 @@
 
 from binascii import b2a_base64
 
-from eggprobe_device.errors import Refusal
+from eggprobe_device.errors import Refusal, integer
 from eggprobe_device.log.entries import BLOCK, LONGEST_NAME
 
 TYPE_CHECKING = False
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
     Message = dict[str, Any]
 
-_BYTES_AT_REST = 2048
+_BYTES_AT_REST = 2048  # a reply is copied several times on its way, in the heap that the model leaves
 _BYTES_BETWEEN_EGGS = 128
 
 
@@ -32,12 +32,6 @@ def _name(value: "Any") -> "str | None":
     return value
 
 
-def _number(value: "Any", least: int, most: int) -> int:
-    if not (isinstance(value, int) and least <= value <= most):
-        raise Refusal("bad_request")
-    return value
-
-
 def trial(firmware: "Firmware", request: "Message") -> "Message":
     """Start or stop a trial, choose a flock or void an egg; and in any case say how things stand."""
     name, flock, stop = _name(request.get("name")), _name(request.get("flock")), request.get("stop") is True
@@ -49,7 +43,7 @@ def trial(firmware: "Firmware", request: "Message") -> "Message":
     elif flock:
         logbook.choose_flock(flock)
     elif "void" in request:
-        logbook.void(_number(request["void"], 0, 0x7FFFFFFF))
+        logbook.void(integer(request["void"]))
     journal = logbook.journal
     return {
         "name": logbook.trial["name"],
@@ -72,7 +66,7 @@ def log(firmware: "Firmware", request: "Message") -> "Message":
     journal = logbook.journal
     if "at" not in request:
         return {"log": journal.id, "start": journal.start, "end": journal.end, "run": logbook.run}
-    at = _number(request["at"], journal.start, journal.end)
+    at = integer(request["at"], journal.start, journal.end)
     assert firmware.mode
     most = _BYTES_AT_REST if firmware.mode.quiet() else _BYTES_BETWEEN_EGGS
     content = bytearray(min(most, journal.end - at, BLOCK - at % BLOCK))

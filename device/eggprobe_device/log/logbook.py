@@ -19,8 +19,6 @@ if TYPE_CHECKING:
     from eggprobe_device.instrument import Instrument
     from eggprobe_device.outcome import Outcome
 
-MEASURED = (status.OK, status.TOO_CLOSE, status.UNFAMILIAR, status.NO_MODEL)
-
 _FILE = "trial"
 _NOTES_BLOCKS = 3  # the most that all the notes and a scan can take
 
@@ -108,7 +106,7 @@ class Logbook:
             return self._instrument.scan()
         self._make_room()
         outcome = self._instrument.scan()
-        egg = self.last_egg() if again else self.journal.last_egg + 1 if outcome.status in MEASURED else 0
+        egg = self.last_egg() if again else self.journal.last_egg + 1 if outcome.status in status.MEASURED else 0
         if not (self.write_notes() and self.write_scan(outcome, egg)):
             raise Refusal("flash_full")
         self.egg = egg

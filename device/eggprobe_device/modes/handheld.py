@@ -5,7 +5,6 @@ from time import sleep_ms
 from eggprobe_device import calibration, guard, status
 from eggprobe_device.errors import Refusal
 from eggprobe_device.log import menu
-from eggprobe_device.log.logbook import MEASURED
 from eggprobe_device.modes.bench import Bench
 from eggprobe_device.panel import HOLD, Panel
 
@@ -104,7 +103,7 @@ class Handheld(Bench):
             self._announce([title, verdict[:16], rest], lamp, 3 if lamp == "red" else 1)
         elif outcome.status == status.NO_MODEL:
             self._announce([title] + _WORDS["no_model"], "", 1)
-        elif again and outcome.status not in MEASURED:  # SCAN alone would now count this egg a second time
+        elif again and outcome.status not in status.MEASURED:  # SCAN alone would now count this egg a second time
             self._announce([title, "Rescan failed", "MENU to rescan"], "amber", 2)
         else:
             self._announce([title] + _WORDS.get(status.NAMES[outcome.status], []), "amber", 2)

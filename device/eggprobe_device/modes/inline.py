@@ -23,7 +23,6 @@ _LINK_WINDOW_MS = 12
 _NO_EGGS_MS = 500
 _MOST_UNMEASURED = 25  # in a row; then the probe is blind, whatever its parts say
 _DECLINED = (status.TOO_CLOSE, status.UNFAMILIAR)
-_MEASURED = (status.OK, status.NO_MODEL) + _DECLINED
 
 
 class Inline(Bench):
@@ -156,7 +155,7 @@ class Inline(Bench):
         self.instrument.record()
         self._judged_at = ticks_ms()
         self._shift.after_egg()
-        if self.instrument.outcome.status in _MEASURED or not self._able:
+        if self.instrument.outcome.status in status.MEASURED or not self._able:
             self._unmeasured_run = 0
             return
         self._unmeasured_run += 1

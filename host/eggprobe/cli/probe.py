@@ -67,7 +67,7 @@ def clear(port: str | None, as_json: bool) -> None:
 @click.option("--units", type=UNITS, help="With --port sim:DATA, what the values of DATA are.")
 @json_option
 def scan(port: str | None, units: Any, count: int | None, seconds: float | None, jsonl: bool, as_json: bool) -> None:
-    """Scan the egg in the probe, or follow the eggs on an inline probe's belt."""
+    """Scan the egg in the probe, or follow an inline probe's belt."""
     from eggprobe.link import connect
 
     if jsonl and as_json:
@@ -116,7 +116,7 @@ def _from_belt(probe: "Probe", seconds: float | None, counts: Counts) -> Iterato
         counts.per_hour = totals.per_hour
         yield from eggs
         if measuring and not totals.measuring:
-            click.echo(f"The probe is not measuring. {probe.status()['advice'] or ''}", err=True)
+            click.echo(f"Not measuring. {probe.status()['advice'] or ''}".strip(), err=True)
         measuring = totals.measuring
         if seconds and time.monotonic() - started >= seconds:
             return

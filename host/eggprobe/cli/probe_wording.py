@@ -114,6 +114,6 @@ def installed_in_words(installed: "Installed") -> str:
     lines = [f"{board} runs {model} as the probe '{installed.probe}'."]
     if installed.mode == "inline":
         lines.append(rejecting(installed.reject))
-    elif installed.mode == "handheld" and installed.model and installed.positive is None:
+    elif installed.mode == "handheld" and installed.classes and installed.positive is None:
         lines.append("Verdicts show on the display only. For the red and green lamps, name a class with --positive.")
     return "\n".join(lines)

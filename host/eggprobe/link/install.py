@@ -31,6 +31,7 @@ class Installed:
     lasers: list[float]
     probe: str | None  # the description's name
     mode: str | None
+    classes: list[str]  # none for a quantity
     positive: str | None
     reject: dict[str, Any] | None  # class, sensitivity, specificity and false_rejects_per_1000
     simulated: bool  # the board is a rig
@@ -127,6 +128,7 @@ def _started(wire: serial.Serial, board: Board) -> Installed:
         lasers=model.get("lasers", []),
         probe=description.get("name"),
         mode=description.get("mode"),
+        classes=model.get("classes", []),
         positive=None if model.get("positive") is None else model["classes"][model["positive"]],
         reject=probe.reject,
         simulated=probe.simulated,

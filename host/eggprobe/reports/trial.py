@@ -62,7 +62,7 @@ def _draw_prevalence(flocks: list[Flock], axes: Axes) -> None:
     axes.plot([], [], "x", color=COLOURS[6], label="apparent")
     if any(flock.corrected for flock in flocks):
         axes.plot([], [], "o-", color=COLOURS[6], label="corrected, with its 95 % interval")
-    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0)
+    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0, frameon=True)
     axes.set_yticks(range(len(flocks)), [flock.name for flock in flocks])
     axes.set(xlim=(0, min(1, max(0.1, axes.get_xlim()[1]))), ylim=(len(flocks) - 0.4, -0.6), xlabel="Share of shells")
     axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))

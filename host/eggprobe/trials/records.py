@@ -13,8 +13,9 @@ from eggprobe.link.probe import is_simulated
 from eggprobe.outputs import PathLike
 from eggprobe.spectra.table import listing, name_key
 from eggprobe.trials.database import flock_names, opened
+from eggprobe_device import status as statuses
 
-MEASURED = ("ok", "too_close", "unfamiliar", "no_model")
+MEASURED = {statuses.NAMES[code] for code in statuses.MEASURED}
 
 # Only "counted" scans stand for an egg. An inline probe's eggs are counted in its totals as well.
 Fate = Literal["counted", "rescanned", "void", "failed"]

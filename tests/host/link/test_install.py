@@ -5,11 +5,11 @@ import sys
 import pytest
 
 from eggprobe.errors import ModelError, ProbeError
-from eggprobe.link import connect, flash, payload, rollback, verify
+from eggprobe.link import bundle, connect, flash, payload, rollback, verify
 from eggprobe.link.bundle import build_bundle
 from eggprobe.link.payload import model_id
 from eggprobe.rig import Rig
-from support.probes import EGGS, small_model, wiring
+from support.probes import EGGS, image, small_model, wiring
 
 FOREIGN_MAIN = """\
 import machine, time
@@ -51,6 +51,34 @@ def test_updates_send_only_what_changed_keep_the_calibration_and_roll_back(rig):
         assert probe.scan().prediction == "healthy"
     assert rollback(rig.port).model == model_id(second)
     assert [cause for _, cause in rig.resets] == ["power"]
+
+
+def test_a_new_model_compiles_no_firmware_unless_that_is_damaged(rig, monkeypatch):
+    first = flash(small_model(), rig.port, probe=wiring())
+    with monkeypatch.context() as patch:
+        patch.delattr(bundle, "_firmware")
+        second = flash(small_model(1), rig.port)
+    assert (second.sent, second.unchanged) == (2, first.sent - 2)
+    path = json.loads(rig.read_file("active.json"))["firmware"] + "/eggprobe_device/guard.py"
+    whole = rig.read_file(path)
+    rig.write_files({path: whole + b"# still loads"})
+    assert flash(small_model(1), rig.port).sent == 1
+    assert rig.read_file(path) == whole
+
+
+def test_after_a_model_update_a_pico_has_the_heap_of_a_cold_start(pico_build):
+    with Rig(eggs=EGGS, runtime="pico") as rig:
+        rig.write_files(image(wiring(), small_model(), runtime="pico"))
+        flash(small_model(1), rig.port)
+        assert b"globals().clear()" in rig.received  # it was started with no reset
+        with connect(rig.port) as probe:
+            warm = probe.status()
+        rig.power_off()
+        rig.power_on()
+        with connect(rig.port) as probe:
+            cold = probe.status()
+    assert (warm["model"], warm["fault"]) == (cold["model"], None)
+    assert warm["heap_free"] > cold["heap_free"] - 2000
 
 
 def test_a_running_program_with_a_watchdog_is_replaced_and_kept(rig):
