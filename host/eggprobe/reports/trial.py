@@ -13,8 +13,9 @@ from eggprobe.outputs import PathLike, check_output
 from eggprobe.prevalence import FALSE_REFERRALS
 from eggprobe.reports.page import COLOURS, picture, write_page
 from eggprobe.trials import wording
+from eggprobe.trials.counting import Flock
 from eggprobe.trials.drift import LIMITS, Drift
-from eggprobe.trials.summary import Flock, Section, Summary, summarise
+from eggprobe.trials.summary import Section, Summary, summarise
 from eggprobe.wavelengths import in_words
 
 MOST_PICTURED = 40  # flocks
@@ -48,11 +49,14 @@ def _dates(flocks: list[Flock]) -> str:
 
 
 def _prevalence_picture(section: Section) -> str | None:
-    flocks = [flock for flock in wording.most_urgent_first(section) if flock.apparent is not None][:MOST_PICTURED]
-    return picture(partial(_draw_prevalence, flocks), height=1.1 + 0.25 * len(flocks)) if flocks else None
+    flocks = [flock for flock in wording.most_urgent_first(section) if flock.apparent is not None]
+    height = 1.1 + 0.25 * min(len(flocks), MOST_PICTURED)
+    return picture(partial(_draw_prevalence, flocks), height=height) if flocks else None
 
 
 def _draw_prevalence(flocks: list[Flock], axes: Axes) -> None:
+    label = "Share of shells" + (f", in the table's first {MOST_PICTURED} flocks" if flocks[MOST_PICTURED:] else "")
+    flocks = flocks[:MOST_PICTURED]
     for row, flock in enumerate(flocks):
         colour = VERDICT_COLOURS[flock.verdict]
         axes.plot(flock.apparent or 0, row, "x", color=COLOURS[6], clip_on=False, zorder=3)
@@ -64,7 +68,7 @@ def _draw_prevalence(flocks: list[Flock], axes: Axes) -> None:
         axes.plot([], [], "o-", color=COLOURS[6], label="corrected, with its 95 % interval")
     axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0, frameon=True)
     axes.set_yticks(range(len(flocks)), [flock.name for flock in flocks])
-    axes.set(xlim=(0, min(1, max(0.1, axes.get_xlim()[1]))), ylim=(len(flocks) - 0.4, -0.6), xlabel="Share of shells")
+    axes.set(xlim=(0, min(1, max(0.1, axes.get_xlim()[1]))), ylim=(len(flocks) - 0.4, -0.6), xlabel=label)
     axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
 
 

@@ -1,7 +1,8 @@
 """A trial's results in words, for the terminal and the report alike."""
 
+from eggprobe.trials.counting import Flock
 from eggprobe.trials.planning import Plan
-from eggprobe.trials.summary import Flock, Section, Summary
+from eggprobe.trials.summary import Section, Summary
 
 UNVALIDATED = (
     "Unvalidated: the model has not been trained, transferred or evaluated on this probe, so its error rates here "
@@ -41,7 +42,7 @@ def summary_in_words(summary: Summary) -> str:
             lines.append(f"Model {section.model.id}:" if section.model else "With no model:")
         lines += [f"  {flock.name:<{width}}  {_flock_in_words(flock, section)}" for flock in most_urgent_first(section)]
         lines += [
-            f"Field {each.rate} by {each.level}: {each.right} of {each.of} "
+            f"Field {each.rate} by {each.level}: {each.right:,} of {each.of:,} "
             f"(95 % interval {percent(each.low)} to {percent(each.high)})"
             for each in section.agreement
         ]
