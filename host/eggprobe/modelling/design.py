@@ -18,7 +18,17 @@ from eggprobe.modelling.sample import Lines, Sample
 from eggprobe.modelling.shortcuts import fit_and_predict
 from eggprobe.modelling.task import Task
 
-INTERNAL = {"estimator", "estimators", "final_estimator", "cv", "wavelengths", "func", "inverse_func"}
+INTERNAL = {
+    "estimator",
+    "estimators",
+    "final_estimator",
+    "cv",
+    "wavelengths",
+    "func",
+    "inverse_func",
+    "noise",
+    "quantity",
+}
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,7 @@ class Choice:
     """What was decided from one sample."""
 
     design: Design
-    tuned_score: float  # on the folds that tuned it, so it runs high
+    tuned_score: float | None = None  # where a recipe tunes several sets: on the folds that did so, and thus high
     threshold: float = 0.0
 
     @property
@@ -81,7 +81,7 @@ class Fitter:
         ranking, count = self.rankings[scout], task.method.tuned_sets
         finalists = [least_within_noise(ranking, self.set_race)] if count is None or task.cheapest else ranking[:count]
         tuned = [self._tuned(Design(finalist.design.lines, first)) for finalist in finalists]
-        favourite = (max if task.metric.classes else min)(tuned, key=lambda choice: choice.tuned_score)
+        favourite = tuned[0] if count is None else self._best([choice.design for choice in tuned])
         if family is not None:
             yield favourite
             others = [each.design.lines for each in ranking if len(each.design.lines) != len(favourite.lines)]
@@ -99,12 +99,17 @@ class Fitter:
                 yield replace(favourite, design=Design(favourite.lines, blunt, params))
 
     def _tuned(self, design: Design) -> Choice:
-        tallies = []
         for branch, race in self.tuning_races:
-            finisher = tune(design, branch, race)
-            design = finisher.design
-            tallies.append(finisher.tallies)
-        return Choice(design, float(self.task.metric.score(np.vstack(tallies).sum(axis=0))))
+            design = tune(design, branch, race)
+        return Choice(design)
+
+    def _best(self, designs: list[Design]) -> Choice:
+        def total(design: Design) -> Floats:
+            return np.asarray(sum(race.run([design])[0].tallies.sum(axis=0) for _, race in self.tuning_races))
+
+        metric, totals = self.task.metric, np.array([total(design) for design in designs])
+        best = metric.merit(totals).argmax()
+        return Choice(designs[best], float(metric.score(totals[best])))
 
 
 def fits_board(compiled: Compiled) -> bool:

@@ -77,7 +77,9 @@ def _by_egg(data: Labelled, named: dict[str, str], strata: Indices) -> Grouping:
         return Grouping(rows, rows, None)
     # Repeat scans of an egg share its measured quantity, even where nothing else tells them.
     if listed := in_runs(data, unnamed if data.classes else [*unnamed, data.name]):
-        return Grouping(rows, codes_of(data, listed), listed)
+        codes = codes_of(data, listed)
+        eggs = np.unique(np.column_stack([codes, data.target]), axis=0, return_inverse=True)[1].ravel()
+        return Grouping(rows if listed == data.name else eggs, codes, listed)
     return Grouping(rows, rows, None, [UNGROUPED])
 
 

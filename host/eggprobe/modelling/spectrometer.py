@@ -139,9 +139,7 @@ class Calibrated:
         rng = np.random.default_rng(task.seed)
         known = sample.take(fit).at_most(FITTING_ROWS, rng)
         race = Race.inside(raced := known.at_most(TUNING_ROWS, rng), task, rng)
-        design = Design(tuple(range(len(task.lasers))), family)
-        if FAMILIES[family].build(raced).grid:
-            design = tune(design, raced, race).design
+        design = tune(Design(tuple(range(len(task.lasers))), family), raced, race)
         try:
             guesses = design.guess(known, sample, task)
         except np.linalg.LinAlgError:

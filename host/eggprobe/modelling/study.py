@@ -210,8 +210,8 @@ def _given_folds(data: Labelled, column: str) -> list[Split]:
     count = len(np.unique(values))
     if not 2 <= count <= MOST_GIVEN_FOLDS or (values == "").any():
         raise DataError(
-            f"--folds needs a column with 2 to {MOST_GIVEN_FOLDS} values and no blank, but '{column}' has {count} "
-            f"values and {(values == '').sum()} blanks. To keep its values together, use --group."
+            f"--folds needs a column with 2 to {MOST_GIVEN_FOLDS} values and no blank, but '{column}' has {count}, "
+            f"and is blank in {(values == '').sum()} of the rows. To keep its values together, use --group."
         )
     return leave_out_each(values)
 
