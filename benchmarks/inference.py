@@ -1,33 +1,37 @@
-"""Compiled models on the emulated Pico beside stock m2cgen output, and on the host beside scikit-learn.
+"""Verdicts on the emulated Pico, beside stock m2cgen output and emlearn-micropython running the same fitted models.
 
-The eggs are simulated. Board times are the emulator's cycle counts at 125 MHz, without flash-cache misses.
-Our models start from reflectances and include the logarithm, the whitening and the guard against unfamiliar shells.
-Stock m2cgen is given its inputs ready preprocessed. The emulated Pico is found through $EGGPROBE_PICO.
+The eggs are simulated. Times are the emulator's cycle counts at 125 MHz, without flash-cache misses. Ours include the
+logarithm, the whitening and the guard against unfamiliar shells. Stock m2cgen is given its inputs ready preprocessed.
+The emulated Pico is found through $EGGPROBE_PICO, and emlearn-micropython through $EGGPROBE_EMLEARN.
 """
 
-import time
-import tracemalloc
-from collections.abc import Callable
-from typing import Any
+import copy
+import os
+import re
+from importlib.util import find_spec
+from pathlib import Path
 
 import m2cgen
 import numpy as np
 from sklearn.decomposition import PCA
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.metrics import f1_score
+from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import SVC
-from tests.support.pico_models import as_mpy, run_on_pico
-from threadpoolctl import threadpool_limits
 
+from benchmarks._trained import STUDY_EGGS, as_model, as_trained, noisy_eggs, with_vectors
+from eggprobe.description import load_description
 from eggprobe.rig import Rig
-from eggprobe.spectra import cut_lines, labelled, simulate
-from eggprobe_codegen import Compiled, Envelope, compile_model
-from eggprobe_codegen.nodes import Floats
+from eggprobe_codegen import compile_model
 from eggprobe_device import status
+from support.conveyor import LASERS, SORTING, shuffled_eggs, without_waits
+from support.pico_models import as_mpy, run_on_pico
+from support.probes import Driven, image
 
-LASERS = [457, 473, 515, 532, 561, 594, 640, 671]
-NOISE = 0.001
+ROWS = 60
+INLINE_EGGS = 30
+INT16 = 32767
 STOCK_DRIVER = """
 import gc, time
 gc.threshold(4096)  # without this the largest does not load
@@ -39,97 +43,177 @@ for row in {rows}:
     stock.score(row)
     print(time.ticks_diff(time.ticks_us(), start))
 """
+# Wrapped round the firmware's own methods. The wrappers' time counts against it.
+STOPWATCH = b"""
+def watch():
+    import gc, time
+    from eggprobe_device.head import Head
+    from eggprobe_device.instrument import Instrument
+    from eggprobe_device.modes.inline import Inline
+    sweep, examine, take_egg, clock, marks = Head.sweep, Instrument.examine, Inline._take_egg, time.ticks_us, [0, 0]
+    def timed_sweep(self, may_emit):
+        found = sweep(self, may_emit)
+        marks[0] = clock()
+        return found
+    def timed_examine(self, may_emit):
+        examine(self, may_emit)
+        marks[1] = clock()
+    def weighed_egg(self):
+        before = gc.mem_alloc()
+        take_egg(self)
+        allocated = gc.mem_alloc() - before
+        print("egg", self.instrument.outcome.status, time.ticks_diff(marks[1], marks[0]), allocated)
+    Head.sweep, Instrument.examine, Inline._take_egg = timed_sweep, timed_examine, weighed_egg
+"""
+EMLEARN_DRIVER = """
+import emlearn_trees, gc, time
+from array import array
+from math import log
+forest = emlearn_trees.new({trees}, {nodes}, 10)
+with open("forest.csv") as file:
+    emlearn_trees.load_model(forest, file)
+def judge(row, inputs=array("h", [0] * {width}), shares=array("f", [0, 0]), clock=time.ticks_us):
+    start = clock()
+    {conversion}
+    converted = clock()
+    forest.predict(inputs, shares)
+    verdict = int(shares[1] > shares[0])
+    end = clock()
+    print(verdict, time.ticks_diff(end, start), time.ticks_diff(end, converted))
+for row in {rows}:
+    gc.collect()
+    judge(row)
+"""
+NO_EMLEARN = (
+    "emlearn-micropython is absent. Run `pip install emlearn`, and set EGGPROBE_EMLEARN to its emlearn_trees.mpy for "
+    "armv6m_6.3, from https://github.com/emlearn/emlearn-micropython"
+)
 
 
-def eggs(seed: int) -> tuple[Floats, Any]:
-    data = labelled(simulate("mycoplasma", seed=seed), "status")
-    order = np.random.default_rng(seed).permutation(len(data.target))
-    return cut_lines(data.spectra, LASERS)[order], data.target[order]
-
-
-def noisy(readings: Floats, count: int) -> Floats:
-    rng = np.random.default_rng(count)
-    return readings[np.arange(count) % len(readings)] * rng.normal(1, NOISE, (count, readings.shape[1]))
-
-
-def svm_with(vectors: int, readings: Floats, target: Any) -> Pipeline:
-    """Fitted to the fewest eggs that give this many support vectors."""
-    for count in range(vectors, len(target)):
-        pipeline = make_pipeline(FunctionTransformer(np.log), PCA(whiten=True), SVC())
-        if len(pipeline.fit(readings[:count], target[:count])[-1].support_) >= vectors:
-            break
-    return pipeline
-
-
-def compiled(pipeline: Pipeline, readings: Floats) -> Compiled:
-    """With an envelope that has its own whitening, which is the slower case."""
-    axes = PCA().fit(np.log(readings))
-    return compile_model(
-        pipeline, readings, Envelope(axes.mean_, axes.components_.T / axes.explained_variance_**0.5, 60)
-    )
-
-
-def stock_us(rig: Rig, pipeline: Pipeline, readings: Floats) -> float:
-    rig.write_files({"stock.mpy": as_mpy(m2cgen.export_to_python(pipeline[-1]), "stock.py")})
-    rows = (pipeline[:-1].transform(readings[:5]) if len(pipeline) > 1 else readings[:5]).tolist()
-    return float(np.median(np.array(rig.execute(STOCK_DRIVER.format(rows=rows)).split(), float)))
-
-
-def on_board(rig: Rig, name: str, pipeline: Pipeline, model: Compiled, fresh: Floats, target: str) -> None:
-    rows = fresh[:100]
-    (run,), host = run_on_pico(rig, [(model, model.integers(rows))]), model.evaluate(rows)
-    stock = stock_us(rig, pipeline, fresh)
-    print(f"{name} (target: {target})")
-    print(f"  {run.infer_us / 1000:.3f} ms, {stock / run.infer_us:.1f}× stock m2cgen's {stock / 1000:.1f} ms")
-    print(f"  heap {run.heap_bytes:,} B")
-    print(f"  estimated before flashing: {model.cost.infer_us / 1000:.3f} ms, {model.cost.heap_bytes:,} B")
-    print(f"  allocated per verdict: {run.allocated} B (target: none)")
-    print(f"  rows unlike the host's: {np.sum((run.status != host.status) | (run.value != host.value))} of {len(rows)}")
-
-
-def timed(job: Callable[[], Any]) -> tuple[Any, float, float]:
-    """Its result, CPU time and wall time. BLAS keeps to one thread, as its idle ones would count as CPU time."""
-    with threadpool_limits(1):
-        cpu, wall = time.process_time(), time.perf_counter()
-        return job(), time.process_time() - cpu, time.perf_counter() - wall
-
-
-def on_host(name: str, pipeline: Pipeline, model: Compiled, rows: Floats) -> None:
-    model.evaluate(rows[:10_000])  # numba's one-off load is not what is timed
-    verdicts, ours, our_wall = timed(lambda: model.evaluate(rows))
-    expected, theirs, their_wall = timed(lambda: pipeline.predict(rows))
-    tracemalloc.start()
-    model.evaluate(rows)
-    extra = tracemalloc.get_traced_memory()[1] - sum(column.nbytes for column in verdicts)
-    tracemalloc.stop()
-    changed = np.sum((verdicts.value != expected) & (verdicts.status == status.OK))
-    print(f"{name}, {len(rows):,} rows (target: 2× scikit-learn, in bounded memory)")
-    print(f"  CPU time {ours:.2f} s, {theirs / ours:.1f}× scikit-learn's {theirs:.2f} s")
-    print(f"  wall time {our_wall:.2f} s, {their_wall / our_wall:.1f}× scikit-learn's {their_wall:.2f} s")
-    print(f"  memory beyond the readings and the verdicts: {extra / 1e6:.0f} MB")
-    print(f"  verdicts changed by rounding: {changed} (target: 0)")
-    print(f"  too close to call: {np.mean(verdicts.status == status.TOO_CLOSE):.3%} (limit: 3 %)")
-
-
-def main() -> None:
-    (readings, target), (fresh, _) = eggs(0), eggs(1)
-    readings = noisy(readings, len(readings))
-    forest = make_pipeline(RandomForestClassifier(50, max_depth=6, random_state=0)).fit(readings, target)
-    cases = {
-        "SVM, 150 vectors": (svm_with(150, readings, target), "35× stock, in under 10 KB"),
-        "SVM, 50 centres": (svm_with(50, readings, target), "0.585 ms, less the firmware's conversion"),
-        "SVM, 400 vectors": (svm_with(400, readings, target), "none; this is the model that 50 centres stand for"),
-        "Forest, 50 trees of depth 6": (forest, "0.28 ms"),
-    }
-    models = {name: compiled(pipeline, readings) for name, (pipeline, _) in cases.items()}
-    print(f"Emulated Pico, {len(LASERS)} lasers, simulated eggs")
+def stock_us(machine, features):
     with Rig(runtime="pico") as rig:
-        for name, (pipeline, goal) in cases.items():
-            on_board(rig, name, pipeline, models[name], fresh, goal)
-    print("\nHost, simulated eggs")
-    rows = noisy(fresh, 1_000_000)
-    for name, (pipeline, _) in cases.items():
-        on_host(name, pipeline, models[name], rows)
+        rig.write_files({"stock.mpy": as_mpy(m2cgen.export_to_python(machine), "stock.py")})
+        return np.median(np.array(rig.execute(STOCK_DRIVER.format(rows=features[:3].tolist())).split(), float))
+
+
+def our_us(model, rows):
+    with Rig(runtime="pico") as rig:
+        (run,), host = run_on_pico(rig, [(model, model.integers(rows))]), model.evaluate(rows)
+    unlike = np.sum((run.status != host.status) | (run.value != host.value))
+    print(f"  from reflectances: {run.infer_us / 1000:.3f} ms, in {run.heap_bytes:,} B", end="; ")
+    print(f"estimated before flashing: {model.cost.infer_us / 1000:.3f} ms, {model.cost.heap_bytes:,} B")
+    print(f"  allocated by a verdict: {run.allocated} B (target: none); unlike the host's: {unlike} of {len(rows)}")
+    return run.infer_us
+
+
+def inline_us(model):
+    """From the end of the sweep, which leaves each laser's counts, to the verdict, on the shipped inline probe."""
+    description = without_waits(load_description("inline"))
+    files = image(description, model, SORTING, "pico")
+    files["main.py"] = STOPWATCH + files["main.py"].replace(b"firmware.run(", b"watch(); firmware.run(")
+    with Rig(description, shuffled_eggs(1, 600), runtime="pico", operator=False, paused=True) as rig:
+        rig.write_files(files)
+        rig.run(2)
+        assert Driven(rig).calibrate() is None
+        rig.bench.head.present_nothing()
+        rig.bench.belt.feed(INLINE_EGGS, 30_000)
+        rig.run_until(lambda: rig.bench.belt.empty)
+        codes, times, allocated = np.array(re.findall(rb"egg (\d+) (-?\d+) (-?\d+)", rig.received), int).T
+    assert len(codes) == INLINE_EGGS and codes.max() <= status.UNFAMILIAR, "an egg did not reach the model"
+    print(
+        f"  from ADC counts, in the inline firmware: {np.median(times) / 1000:.3f} ms; worst {times.max() / 1000:.3f}"
+    )
+    print(f"  allocated by {len(times)} inline eggs, from arrival to record: {abs(allocated).sum()} B (target: none)")
+    return np.median(times)
+
+
+def reduced_svm(known, fresh):
+    pipeline, used = with_vectors(400, lambda eggs: as_trained("svm", eggs), known)
+    full, features, model = pipeline[-1].estimator_, pipeline[:-1].transform(fresh.readings), as_model(pipeline, used)
+    print(f"`train`'s SVM, {len(full.support_)} vectors reduced to {len(pipeline[-1].expansion_.centres)} centres")
+    our_us(model.compiled, fresh.readings[:ROWS])
+    ours, stock = inline_us(model), stock_us(full, features)
+    print(f"  from ADC counts, {stock / ours:.0f}× stock m2cgen's {stock / 1000:.1f} ms (target: 200×)")
+    before, after = (
+        f1_score(fresh.target, called, average="macro")
+        for called in (full.predict(features), model.compiled.evaluate(fresh.readings).value)
+    )
+    print(f"  macro F1 on {len(fresh):,} fresh eggs: {before:.4f}, less {before - after:+.4f} (target: at most 0.005)")
+
+
+def whole_svm(known, fresh):
+    def fit(eggs):
+        return make_pipeline(FunctionTransformer(np.log), PCA(whiten=True), SVC()).fit(eggs.readings, eggs.target)
+
+    pipeline, used = with_vectors(150, fit, known)
+    print(f"An SVM that keeps its {len(pipeline[-1].support_)} vectors")
+    ours = our_us(as_model(pipeline, used).compiled, fresh.readings[:ROWS])
+    stock = stock_us(pipeline[-1], pipeline[:-1].transform(fresh.readings))
+    print(f"  {stock / ours:.1f}× stock m2cgen's {stock / 1000:.1f} ms (target: 35×, in under 10 KB)")
+
+
+def emlearn_conversion(pipeline, gain):
+    """Lines that fill emlearn's 16-bit inputs from a row of floats, unrolled as a user in search of speed would."""
+    names = [f"x{index}" for index in range(len(LASERS))]
+    lines = [f"{', '.join(names)} = row"]
+    sums = [f"{name} * {gain}" for name in names]
+    if len(pipeline) > 1:
+        whiten = pipeline[-2]
+        lines += [f"{name} = log({name}) - {centre}" for name, centre in zip(names, whiten.centre_, strict=True)]
+        sums = [" + ".join(map("{} * {}".format, names, column * gain)) for column in whiten.whitening_.T]
+    return "\n    ".join([*lines, *(f"inputs[{index}] = int({total})" for index, total in enumerate(sums))])
+
+
+def emlearn_us(pipeline, rows):
+    """With its input conversion, and without."""
+    import emlearn
+
+    forest = copy.deepcopy(pipeline[-1])
+    gain = INT16 / 2 / float(np.abs(pipeline[:-1].transform(rows) if len(pipeline) > 1 else rows).max())
+    for tree in forest.estimators_:
+        tree.tree_.threshold[:] = np.clip(tree.tree_.threshold * gain, -INT16, INT16)
+    table = emlearn.convert(forest, method="inline").save(name="forest", format="csv")
+    driver = EMLEARN_DRIVER.format(
+        trees=len(forest.estimators_),
+        nodes=table.count("\n"),
+        width=forest.n_features_in_,
+        conversion=emlearn_conversion(pipeline, gain),
+        rows=rows.tolist(),
+    )
+    with Rig(runtime="pico") as rig:
+        rig.write_files({"emlearn_trees.mpy": Path(os.environ["EGGPROBE_EMLEARN"]).read_bytes(), "forest.csv": table})
+        called, whole, walk = np.array(rig.execute(driver, timeout=300).split(), int).reshape(-1, 3).T
+    assert np.mean(called == pipeline.predict(rows)) > 0.9, "emlearn is not running the same forest"
+    return np.median(whole), np.median(walk)
+
+
+def forests(known, fresh):
+    plain = make_pipeline(RandomForestClassifier(50, max_depth=6, random_state=0)).fit(known.readings, known.target)
+    shallow, usual = as_trained("forest", known, max_depth=6), as_trained("forest", known)
+    for name, pipeline, model in (
+        ("50 trees of depth 6 on bare readings, with no guard, as in emlearn", plain, None),
+        ("The same with the guard, which emlearn lacks", plain, as_model(plain, known)),
+        ("`train`'s forest with max_depth=6, which whitens first", shallow, as_model(shallow, known)),
+        ("`train`'s forest as it comes", usual, as_model(usual, known)),
+    ):
+        print(f"{name} (target: 0.28 ms from reflectances)")
+        ours = our_us(model.compiled if model else compile_model(plain, known.readings), fresh.readings[:ROWS])
+        if os.environ.get("EGGPROBE_EMLEARN") and find_spec("emlearn"):
+            whole, walk = emlearn_us(pipeline, fresh.readings[:ROWS])
+            print(
+                f"  {whole / ours:.1f}× emlearn's {whole / 1000:.3f} ms with its input conversion (target: 2×)", end=""
+            )
+            print(f"; without it, {walk / 1000:.3f} ms", flush=True)
+        else:
+            print(f"  {NO_EMLEARN}")
+
+
+def main():
+    print(f"Emulated Pico, {len(LASERS)} lasers, simulated eggs")
+    known, fresh = noisy_eggs(0, 3000), noisy_eggs(1, 6000)
+    reduced_svm(known, fresh)
+    whole_svm(known, fresh)
+    forests(known.take(np.arange(STUDY_EGGS)), fresh)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 from array import array
 
 import micropython
+from micropython import const
 
 from eggprobe_device import status, store
 from eggprobe_device.drivers.detector import FULL
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
     from eggprobe_device.clock import Clock
     from eggprobe_device.head import Head
 
+    ptr32 = array[int]
+
 VALID = "valid"
 NONE = "none"
 EXPIRED = "expired"
@@ -22,19 +25,54 @@ DRIFTED = "drifted"
 UNDATED = "undated"  # taken before a restart, on a probe that does not know the time
 
 _FILE = "calibration"
-_BRIGHTEST = 4  # times the white tile; beyond this a reading is no reflectance
+_BRIGHTEST = const(4)  # times the white tile; beyond this a reading is no reflectance
 _STEADY = 0.15  # of the level, between the least and the most of the tile's scans
 _FLAT = 2.0  # a tile reflects every line alike, where a brown shell varies threefold
 
 
 @micropython.viper
-def _fraction(part: int, whole: int) -> int:
-    """part / whole × status.ONE, by long division that stays within 30 bits, for whole < 2²² and a result < 64."""
-    quotient = part // whole
-    for _ in range(3):
-        part = part % whole << 8
-        quotient = quotient << 8 | part // whole
-    return quotient
+def _convert(levels: ptr32, readings: ptr32, signals: ptr32, beams: ptr32, needed: ptr32, count: int) -> int:
+    """Fill `readings` with each signal's share of what the tile would give in the same beam. Returns a status.
+
+    `levels` holds the number of lasers, the least reading of an egg, then `_levels_of` each laser.
+    Signals and beams are below 2**20, so no product reaches 2**31.
+    """
+    brightest = 0
+    at = 2
+    for index in range(levels[0]):
+        drift = beams[index] - levels[at]
+        slack = levels[at + 1]
+        if (slack - drift | slack + drift) >> 31:
+            return int(status.UNCALIBRATED)
+        gain = levels[at + 2]
+        white = (((drift & 255) * gain >> 8) + (drift >> 8) * gain >> levels[at + 3]) + levels[at + 4]  # in this beam
+        at += 5
+        signal = signals[index]
+        if signal >> 31:  # negative, on any word size
+            signal = 0
+        if signal >= _BRIGHTEST * white:
+            return int(status.BAD_READING)
+        signal <<= 10  # a long division, ten bits at a time
+        reading = signal // white
+        reading = (signal - reading * white << 10) // white + (reading << 10) << 4
+        readings[index] = reading
+        if reading > brightest:
+            brightest = reading
+    if brightest < levels[1]:
+        return int(status.NO_EGG)
+    while count:
+        count -= 1
+        if readings[needed[count]] <= levels[1] >> 3:  # one dark line among bright ones: its laser has failed
+            return int(status.BAD_READING)
+    return 0  # status.OK, which would cost a look-up
+
+
+def _levels_of(white: int, beam: int, drift: float) -> "list[int]":
+    """The usual beam, how far it may drift, the white's gain on it in 18 bits, that gain's shift, and the white."""
+    shift = 0
+    while (white << shift + 9) // beam < 1 << 18 and shift < 30:
+        shift += 1
+    return [beam, int(beam * drift), (white << shift + 8) // beam, shift, white]
 
 
 class Calibration:
@@ -44,8 +82,6 @@ class Calibration:
         self._head = head
         self._clock = clock
         self._lifetime_s = 60 * rules["expires_min"]
-        self._drift = int(256 * rules["drift"])
-        self._empty_below = int(status.ONE * rules["empty_below"])
         self._taken_uptime_s: int | None = None
         self._drifted = False
         self._scans: list[Any] | None = None
@@ -53,7 +89,7 @@ class Calibration:
         self.refusal: Refusal | None = None
         self.number = 0
         self.time: int | None = None
-        self.white = self.beam = array("i")
+        self.white = self.beam = self._levels = array("i")
         self._tile: list[float] = []
         stored = store.load(_FILE)
         if stored:
@@ -78,28 +114,11 @@ class Calibration:
     @micropython.native
     def reflectances(self, readings: "array[int]", needed: "array[int]") -> int:
         """Fill `readings` from the head's last sweep and return a status. Allocates nothing."""
-        signals, beams = self._head.signal, self._head.beam
-        whites, usual_beams, drift = self.white, self.beam, self._drift
-        brightest = 0
-        for index in range(len(readings)):
-            signal, white = signals[index], whites[index]
-            beam, usual = beams[index], usual_beams[index]
-            slack = usual * drift >> 8
-            if not usual - slack <= beam <= usual + slack:
-                self._drifted = True
-                return status.UNCALIBRATED
-            if signal > _BRIGHTEST * white:
-                return status.BAD_READING
-            reading = _fraction(_fraction(signal, white) >> 4, _fraction(beam, usual) >> 4) if signal > 0 else 0
-            readings[index] = reading
-            if reading > brightest:
-                brightest = reading
-        if brightest < self._empty_below:
-            return status.NO_EGG
-        for index in needed:
-            if readings[index] <= self._empty_below >> 3:  # one dark line among bright ones: its laser has failed
-                return status.BAD_READING
-        return status.OK
+        head = self._head
+        found: int = _convert(self._levels, readings, head.signal, head.beam, needed, len(needed))
+        if found == status.UNCALIBRATED:
+            self._drifted = True
+        return found
 
     # Taking a calibration is spread over turns of the main loop, a sweep at a time.
 
@@ -172,4 +191,8 @@ class Calibration:
         self._tile = stored["tile"]
         self.beam = array("i", stored["beam"])
         self.white = array("i", stored["white"])
+        levels = [len(self._head.lasers), int(status.ONE * self._rules["empty_below"])]
+        for index in range(levels[0]):
+            levels += _levels_of(self.white[index], self.beam[index], self._rules["drift"])
+        self._levels = array("i", levels)
         self._drifted = False

@@ -18,7 +18,8 @@ class Model:
         self.card: str = entry.pop("card")  # for the log alone
         self.facts = entry
         self.channels = array("i", entry["channels"])
-        self._inputs = array("i", [0] * len(entry["lasers"]))
+        in_order = entry["channels"] == list(range(len(self.channels)))
+        self._inputs = None if in_order else array("i", self.channels)  # room for its own lasers, if they need picking
         result = array("i", [0, 0])
         try:
             self.classify = __import__(entry["module"]).classify
@@ -31,10 +32,11 @@ class Model:
     @micropython.native
     def judge(self, readings: "array[int]", result: "array[int]") -> int:
         """Classify a reading of all the probe's lasers. Allocates nothing."""
-        inputs, channels = self._inputs, self.channels
-        for place in range(len(inputs)):
-            inputs[place] = readings[channels[place]]
-        code: int = self.classify(inputs, result)
+        inputs = self._inputs
+        if inputs:
+            for place in range(len(inputs)):
+                inputs[place] = readings[self.channels[place]]
+        code: int = self.classify(inputs or readings, result)
         return code
 
     def verdict(self, value: int) -> str:

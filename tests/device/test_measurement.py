@@ -25,6 +25,15 @@ def test_a_perfect_bench_reads_the_true_reflectance_through_room_light_and_drift
     assert readings == pytest.approx(EGGS.values[3], abs=3e-4)
 
 
+@pytest.mark.parametrize("power", [0.77, 1.2])
+def test_the_conversion_holds_at_either_end_of_the_drift_allowed(power):
+    with driven(wiring(), imperfections=IDEAL) as probe:
+        for laser in probe.bench.lasers.values():
+            laser.power *= power
+        probe.bench.head.present(surface := [0.01, 0.1, 0.3, 0.6, 0.9])
+        assert probe.scan()[2] == pytest.approx(surface, abs=3e-4)
+
+
 def test_eggs_are_classified(shared):
     scans = [shared.scan(row) for row in range(12)]
     assert sum((status, value) == ("ok", row % 2) for row, (status, value, _) in enumerate(scans)) >= 11

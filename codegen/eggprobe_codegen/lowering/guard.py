@@ -2,12 +2,14 @@
 
 import numpy as np
 
+from eggprobe_codegen.cost import cycles
 from eggprobe_codegen.lowering.builder import Builder
 from eggprobe_codegen.lowering.centres import READING_STEPS, ZERO
 from eggprobe_codegen.nodes import Inside
 from eggprobe_codegen.program import TOP, Fixed, Program
 
 RADIUS_STEPS = 2**14
+QUICK_CYCLES = 50_000  # ten times what the `guard` kernel saves on eight lasers
 BLUR = 0.01  # the root mean square error allowed in a whitened length, as a share of the envelope's radius
 
 
@@ -15,8 +17,9 @@ def guard(builder: Builder, node: Inside) -> None:
     program, radius, whitened = builder.program, np.sqrt(node.limit), builder.fixed[node.source]
     x, bits = builder.about_zero.get(node.source, (None, 0))
     if x is None or not 1024 <= radius / (x.units[0] * 2**bits) <= READING_STEPS:
-        # A model that loads `ball` anyway saves memory by using it again.
-        if all(step.kernel != "ball" for step in program.steps) and _in_one_step(program, whitened, radius):
+        # A model that loads `ball` anyway saves memory by using it again, unless it is so quick that the time shows.
+        worth_loading = cycles(program) < QUICK_CYCLES or all(step.kernel != "ball" for step in program.steps)
+        if worth_loading and _in_one_step(program, whitened, radius):
             return
         step, bits = radius / RADIUS_STEPS, 0
         x = program.fix(whitened.mapped(whitened.thinning()), step, -ZERO * step)

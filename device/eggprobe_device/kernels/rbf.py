@@ -33,27 +33,32 @@ def rbf(table: ptr32, work: ptr32):
         own += (a * a + 1 >> 1) + (a << 14)
         at += 1
     point = table[4]
+    fraction = (1 << point) - 1
+    up = 30 - point
     at = 71
     while table[6] - at:
         a = table[at]
         b = table[at + 1]
-        far = own - (a >> 15) * x0 - (a & 32767) * x1 - (b >> 15) * x2 - (b & 32767) * x3
+        far = (a >> 15) * x0 + (a & 32767) * x1 + (b >> 15) * x2 + (b & 32767) * x3
         if table[1]:
             a = table[at + 2]
             b = table[at + 3]
-            far = far - (a >> 15) * x4 - (a & 32767) * x5 - (b >> 15) * x6 - (b & 32767) * x7
-        at = at + 2 + (table[1] >> 1)
-        far = ((table[at] & 32704) << 12) + far
-        halvings = far >> point
+            far = (a >> 15) * x4 + (a & 32767) * x5 + (b >> 15) * x6 + (b & 32767) * x7 + far
+            at += 4
+        else:
+            at += 2
+        a = table[at]
+        far = ((a & 32704) << 12) + own - far
         near = 0
-        if not halvings >> 5:
-            far = (far - (halvings << point)) << (30 - point)
-            a = table[(far >> 24) + 7]
-            near = (a >> 14 << 12) - ((far >> 12) & 4095) * (a & 16383) >> 10 >> halvings  # 2**19 is 1
-        a = 1
-        while a & 1:
-            a = table[at]
+        if not far >> point >> 5:
+            near = (far & fraction) << up
+            b = table[(near >> 24) + 7]
+            near = (b >> 14 << 12) - (near >> 12 & 4095) * (b & 16383) >> 10 >> (far >> point)  # 2**19 is 1
+        while True:
             at += 1
             b = (a >> 1 & 31) + table[2]
             weight = (a >> 15) - 32768
             work[b] = (((near & 15) * weight >> 4) + (near >> 4) * weight >> table[5]) + work[b]
+            if not a & 1:
+                break
+            a = table[at]
