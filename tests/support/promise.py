@@ -11,7 +11,7 @@ from eggprobe.spectra import labelled, simulate
 from eggprobe_device import status
 from support.conveyor import MEASURED, calibrated
 
-EGGS_PER_CALIBRATION = 250
+EGGS_PER_CALIBRATION = 20  # the tile's speckle errs alike for every egg, so few calibrations would be a lottery
 FLOCK_SETS = 5  # one simulation has few flocks, whose luck would hide a gap of 0.02
 
 
