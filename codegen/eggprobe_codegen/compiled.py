@@ -1,8 +1,6 @@
 """A compiled model: evaluate it, store it, price it and write it out."""
 
-import os
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -20,12 +18,12 @@ from eggprobe_codegen.nodes import Floats, Integers, checked, evaluate_all
 from eggprobe_codegen.program import CLASS, MARGIN, READING_LIMIT, STATUS
 from eggprobe_codegen.runner import run
 from eggprobe_codegen.storage import tree_from_dict, tree_to_dict
+from eggprobe_codegen.threads import in_threads
 from eggprobe_codegen.tree import Tree
 from eggprobe_device import status
 
 VERSION = 1
 MAX_BRANCHES = 16
-MAX_THREADS = 8
 CHUNK_VALUES = 2**20  # rows are evaluated in chunks that hold about this many values at once
 
 
@@ -122,9 +120,7 @@ class Compiled:
             for column, values in zip(verdicts, self._judge(rows[good]), strict=True):
                 column[start : start + size][good] = values
 
-        judge_from(0)  # alone, as it may load the kernels
-        with ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS)) as pool:
-            list(pool.map(judge_from, range(size, count, size)))
+        in_threads(judge_from, range(0, count, size))
         return verdicts
 
     def _judge(self, rows: Any) -> Verdicts:

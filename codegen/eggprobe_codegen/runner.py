@@ -1,5 +1,6 @@
 """Runs the board's own kernels on the host, so that the two cannot disagree."""
 
+import sys
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
@@ -12,17 +13,19 @@ from eggprobe_codegen.cost import cycles
 from eggprobe_codegen.nodes import Integers
 from eggprobe_codegen.program import FIRST_READING, Program
 
-CHUNK_SLOTS = 2**19  # rows are run in chunks of about this many slots, which stay in the cache
-PLAIN_CYCLES = 5e7  # plain Python does this many of a board's cycles sooner than numba loads
+CHUNK_SLOTS = 2**17  # rows are run in chunks of about this many slots, which stay in the cache
+PLAIN_CYCLES = 5e6  # plain Python does this many of a board's cycles sooner than machine code loads
 
 
+@cache
 def kernel(name: str) -> Callable[..., Any]:
     return getattr(import_module(f"eggprobe_device.kernels.{name}"), name)
 
 
 def run(program: Program, readings: Integers, slots: Integers, *, jit: bool = False) -> NDArray[np.int32]:
     """These slots of the work after running each row of readings, all positive and below READING_LIMIT."""
-    jit = jit or bool(_jitted.cache_info().currsize) or len(readings) * cycles(program) > PLAIN_CYCLES
+    jit = jit or "eggprobe_codegen.native" in sys.modules or len(readings) * cycles(program) > PLAIN_CYCLES
+    run_step = _in_machine_code if jit else _in_python
     results = np.empty((len(readings), len(slots)), np.int32)
     work = np.zeros((max(min(CHUNK_SLOTS // program.size, len(readings)), 1), program.size), np.int32)
     for start in range(0, len(readings), len(work)):
@@ -31,38 +34,19 @@ def run(program: Program, readings: Integers, slots: Integers, *, jit: bool = Fa
         rows[:, :FIRST_READING] = 0
         rows[:, FIRST_READING : FIRST_READING + chunk.shape[1]] = chunk << 2
         for step in program.steps:
-            if jit:
-                _row_loop()(_jitted(step.kernel), step.table, rows)
-            else:
-                plain, table = kernel(step.kernel), step.table.data
-                for row in rows:
-                    plain(table, row.data)
+            run_step(step.kernel, step.table, rows)
         results[start : start + len(chunk)] = rows[:, slots]
     return results
 
 
-def _signature() -> Any:
-    from numba import types
-
-    return types.void(types.CPointer(types.int32), types.CPointer(types.int32))
-
-
-@cache
-def _jitted(name: str) -> Any:
-    import numba
-
-    return numba.cfunc(_signature(), cache=True)(kernel(name))
+def _in_python(name: str, table: NDArray[np.int32], rows: NDArray[np.int32]) -> None:
+    plain, words = kernel(name), table.data
+    for row in rows:
+        plain(words, row.data)
 
 
-@cache
-def _row_loop() -> Any:
-    import numba
-    from numba import types
+def _in_machine_code(name: str, table: NDArray[np.int32], rows: NDArray[np.int32]) -> None:
+    from eggprobe_codegen.native import for_each_row
 
-    signature = types.void(types.FunctionType(_signature()), types.int32[::1], types.int32[:, ::1])
-    return numba.njit(signature, cache=True, nogil=True)(_each_row)
-
-
-def _each_row(step: Any, table: Any, rows: Any) -> None:
-    for i in range(len(rows)):
-        step(table.ctypes, rows[i].ctypes)
+    addresses = rows.ctypes.data + rows.strides[0] * np.arange(len(rows), dtype=np.uintp)
+    for_each_row(kernel(name))(table.ctypes.data, addresses.ctypes.data, len(rows))
