@@ -9,9 +9,10 @@ from eggprobe.errors import DataError
 from eggprobe.modelling.sample import Floats
 from eggprobe.spectra.lines import LINE_WIDTH
 from eggprobe.spectra.manifest import read_sheet
-from eggprobe.spectra.numbers import doubtful_thousands, number
+from eggprobe.spectra.numbers import number
 from eggprobe.spectra.source import Options
 from eggprobe.spectra.table import listing
+from eggprobe.spectra.tables.thousands import doubtful_thousands
 
 # In order, so that "Width (nm)" is taken as the width before "nm" is looked for.
 HEADINGS = {"width": "width|fwhm", "price": "price|cost", "nm": r"wavelength|lambda|λ|\bnm\b"}

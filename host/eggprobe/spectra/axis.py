@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eggprobe.errors import DataError
+from eggprobe.spectra.lines import FEWEST_BANDS
 from eggprobe.spectra.table import name_key
 
 log = logging.getLogger(__name__)
@@ -19,6 +20,7 @@ AxisUnit = Literal["nm", "um", "cm-1"]
 
 RANGES: dict[AxisUnit, tuple[float, float]] = {"nm": (150, 70_000), "um": (0.15, 70), "cm-1": (150, 70_000)}
 LONGEST_NM = 3400  # no UV-visible-NIR instrument reaches further, so bare numbers above it are wavenumbers
+FAR_STEPS, MOST_STRAYS, YEARS = 20, 4, (1990, 2100)
 
 _UNIT_WORDS: dict[AxisUnit, str] = {
     "cm-1": r"cm[ ^_.]*[-−.]?1|1/cm|wave ?numbers?|wellenzahl|nombre d.onde|número de onda",
@@ -53,6 +55,22 @@ def plausible(positions: NDArray[np.float64], unit: AxisUnit | None) -> NDArray[
 def monotonic(positions: NDArray[np.float64]) -> bool:
     steps = np.diff(positions)
     return bool((steps > 0).all() or (steps < 0).all())
+
+
+def strays(positions: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """Which of a header's bare numbers, in its order, are no bands: a few at its ends, far from the rest."""
+    steps, places = np.diff(positions), np.arange(len(positions))
+    if len(positions) < 4:
+        return places < 0
+    breaks = np.flatnonzero(abs(steps) > FAR_STEPS * np.median(abs(steps))) + 1
+    stretches = [own for own in np.split(places, breaks) if len(own) > MOST_STRAYS]
+    if sum(map(len, stretches)) >= FEWEST_BANDS:
+        outside = (places < stretches[0][0]) | (places > stretches[-1][-1])
+    else:  # lasers may lie anywhere, so only a year stands out from them
+        outside = (positions >= YEARS[0]) & (positions <= YEARS[1]) & (positions % 1 == 0)
+        rest = positions[~outside]
+        outside &= len(rest) >= 3 and YEARS[0] - rest.max() > np.ptp(rest)
+    return outside & (outside.sum() <= MOST_STRAYS)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,8 @@
 """Cutting laser lines from spectra: what a probe with those lasers would read."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -63,24 +65,42 @@ def cut_lines(
     Where the bands are too far apart to resolve that width, a line reads the band that it falls on, or else
     interpolates between its two neighbours. Near an end of the axis it narrows, and so stays centred.
     """
-    nm = spectra.wavelengths
-    room = room_around(nm, lines)
-    if np.isnan(room).any():
-        missing = listing([f"{line:g}" for line in np.asarray(lines)[np.isnan(room)]])
-        spans = listing([f"{a:g}" if a == b else f"{a:g}-{b:g}" for a, b in stretches(nm)], 20)
-        raise DataError(f"{spectra.source} does not cover {missing} nm. It covers {spans} nm: choose lasers there.")
-    halves = np.broadcast_to(np.asarray(widths, dtype=float) / 2, len(lines))
-    if not (halves >= 0).all():
-        raise DataError("A laser's width cannot be negative. Give it in nm.")
-    shares = [_shares(nm, line, half) for line, half in zip(lines, np.minimum(halves, room), strict=True)]
-
+    cut = Cut.on(spectra, lines, widths)
     readings = np.empty((len(spectra), len(lines)))
     for start in range(0, len(spectra), ROWS_AT_ONCE):
         rows = slice(start, start + ROWS_AT_ONCE)
-        for index, (first, share) in enumerate(shares):
-            under = to_reflectance(spectra.values[rows, first : first + len(share)], spectra.units)
-            readings[rows, index] = under[:, 0] if len(share) == 1 else under @ share
+        readings[rows] = cut.of(spectra.values[rows].take(cut.bands, axis=1), spectra.units)
     return readings
+
+
+@dataclass(frozen=True)
+class Cut:
+    """How to read some lines from an axis."""
+
+    bands: NDArray[np.intp]  # those that lie under a line
+    shares: list[tuple[int, NDArray[np.float64]]]  # for each line: the first of these under it, and their shares
+
+    @classmethod
+    def on(cls, spectra: Spectra, lines: Sequence[float], widths: float | Sequence[float]) -> "Cut":
+        nm = spectra.wavelengths
+        room = room_around(nm, lines)
+        if np.isnan(room).any():
+            missing = listing([f"{line:g}" for line in np.asarray(lines)[np.isnan(room)]])
+            spans = listing([f"{a:g}" if a == b else f"{a:g}-{b:g}" for a, b in stretches(nm)], 20)
+            raise DataError(f"{spectra.source} does not cover {missing} nm. It covers {spans} nm: choose lasers there.")
+        halves = np.broadcast_to(np.asarray(widths, dtype=float) / 2, len(lines))
+        if not (halves >= 0).all():
+            raise DataError("A laser's width cannot be negative. Give it in nm.")
+        shares = [_shares(nm, line, half) for line, half in zip(lines, np.minimum(halves, room), strict=True)]
+        bands = np.array(sorted({first + step for first, own in shares for step in range(len(own))}), np.intp)
+        return cls(bands, [(int(np.searchsorted(bands, first)), own) for first, own in shares])
+
+    def of(self, values: NDArray[Any], units: Units) -> NDArray[np.float64]:
+        """Rows × lines, from rows × `bands`."""
+        under = to_reflectance(values, units)
+        if all(len(share) == 1 for _, share in self.shares):
+            return np.asarray(under.take([first for first, _ in self.shares], axis=1), dtype=float)
+        return np.column_stack([under[:, first : first + len(share)] @ share for first, share in self.shares])
 
 
 def _shares(nm: NDArray[np.float64], line: float, half: float) -> tuple[int, NDArray[np.float64]]:

@@ -54,16 +54,3 @@ def with_decimal_points(cells: list[str], decimal_comma: bool) -> list[str]:
         return cells
     sure = decimal_comma or any(re.search(r",(?!\d{3}$)", cell) for cell in written)
     return [cell.replace(",", ".") for cell in cells] if sure else cells
-
-
-def doubtful_thousands(cells: Sequence[str], delimiter: str) -> str | None:
-    """A cell such as 1,234 whose neighbours or delimiter suggest that it means over a thousand, if there is one."""
-    cells = [cell.strip() for cell in cells]
-    for mark, other in (",.", ".,"):
-        marked = [cell for cell in cells if mark in cell and other not in cell]
-        grouping = re.compile(rf"-?[1-9]\d{{0,2}}\{mark}\d{{3}}")
-        if marked and all(map(grouping.fullmatch, marked)):
-            hundreds = re.compile(rf"[2-9]\d\d(\{other}\d+)?")
-            if mark == delimiter or any(map(hundreds.fullmatch, cells)):
-                return marked[0]
-    return None

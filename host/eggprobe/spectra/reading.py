@@ -47,7 +47,9 @@ def read_spectra(
         return replace(settle_units(data, units) if units else data, geometry=geometry or data.geometry)
 
     inputs = [Path(data)] if isinstance(data, str | os.PathLike) else [Path(each) for each in data]
-    options = Options(axis, sheet, encoding, os.fspath(white) if white else None, os.fspath(dark) if dark else None)
+    options = Options(
+        axis, sheet, encoding, os.fspath(white) if white else None, os.fspath(dark) if dark else None, units
+    )
     collection = collect(inputs, options)
     many = len(inputs) > 1 or inputs[0].is_dir()
     add_columns(collection, many, pattern, Path(manifest) if manifest else None, options)

@@ -16,6 +16,7 @@ import chardet
 from eggprobe.errors import DataError
 from eggprobe.spectra.axis import AxisUnit
 from eggprobe.spectra.limits import LIMITS, check_size
+from eggprobe.spectra.table import Units
 
 # A few accents among numbers cannot tell one Windows code page from another, so the detector is offered only one:
 # this computer's, or else the Western one.
@@ -36,6 +37,7 @@ class Options:
     encoding: str | None = None
     white: str | None = None
     dark: str | None = None
+    units: Units | None = None
 
 
 @dataclass

@@ -1,9 +1,12 @@
 """One line that says what was read, so that a misreading shows."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from eggprobe.spectra.table import Spectra, listing
 from eggprobe.spectra.units import level
+
+MOST_TO_COUNT = 200_000  # rows; counting a million names takes a third as long as reading them
 
 
 def summary(spectra: Spectra) -> str:
@@ -21,10 +24,14 @@ def summary(spectra: Spectra) -> str:
     if others := [name for name in spectra.columns if name not in groups]:
         parts.append(f"columns {listing(others, 12)}")
     if groups:
-        parts.append("groups " + ", ".join(f"{name} ({len(np.unique(spectra.columns[name])):,})" for name in groups))
+        parts.append("groups " + ", ".join(_counted(name, spectra.columns[name]) for name in groups))
     if len(rows := np.flatnonzero(np.isnan(spectra.values.sum(axis=1)))):
         parts.append(f"blank values in {len(rows):,} (no. {listing((rows + 1).tolist())})")
     return f"{spectra.source}: {'; '.join(parts)}"
+
+
+def _counted(name: str, cells: NDArray[np.str_]) -> str:
+    return name if len(cells) > MOST_TO_COUNT else f"{name} ({len(set(cells.tolist())):,})"
 
 
 def _units(spectra: Spectra) -> str:

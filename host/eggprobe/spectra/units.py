@@ -89,7 +89,9 @@ def check_one_scale(spectra: Spectra) -> None:
     """Refuse a table in which some rows are percent and others, of the same shape, are fractions."""
     if spectra.units not in ("fraction", "percent"):
         return
-    sample = np.nan_to_num(thinned(spectra.values))
+    if np.fmax.reduce(sample := thinned(spectra.values), axis=None) <= BRIGHTEST_FRACTION:
+        return
+    sample = np.nan_to_num(sample)
     heights = np.median(sample, axis=1)
     low, high = (heights > 0.02) & (heights < DARKEST_PERCENT), heights > BRIGHTEST_FRACTION
     if not (low.any() and high.any()) or heights[high].min() < 8 * heights[low].max():

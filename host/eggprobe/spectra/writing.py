@@ -1,21 +1,27 @@
 """CSV files that pandas reads as they are, and that a spreadsheet opens without running any of their text."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from eggprobe.errors import DataError
 from eggprobe.outputs import PathLike, whole_file
-from eggprobe.spectra.axis import LONGEST_NM
+from eggprobe.spectra.axis import LONGEST_NM, strays
 from eggprobe.spectra.table import Spectra
 
-VALUES_AT_ONCE = 500_000
-AXIS_COLUMN = "axis_unit"  # written only where the bands would otherwise be read back as wavenumbers
+CELLS_AT_ONCE = 30_000  # few enough to stay in the processor's cache
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+AXIS_COLUMN = "axis_unit"  # written only where the bands would otherwise be read back as wavenumbers, or as no bands
 
 # A spreadsheet runs a cell that starts with one of these, unless it is a number. An apostrophe first makes it text.
 _FORMULA = re.compile(r"(?![-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\Z|[-+]\Z)'*\s*[-=+@]")
-_NEEDS_QUOTES = re.compile(r'[,;\t"\r\n]')
+_MAY_BE_FORMULA = re.compile(r"\0['\s=+@-]")
+_QUOTED = ',;\t"\r\n'
+_NEEDS_QUOTES = re.compile(f"[{_QUOTED}]")
 
 
 def guarded(text: str) -> str:
@@ -28,8 +34,7 @@ def unguarded(text: str) -> str:
 
 def write_table(path: PathLike, columns: Mapping[str, ArrayLike], inputs: Iterable[PathLike] = ()) -> None:
     """Write columns of text or numbers. NaN and None become blank cells."""
-    rows = zip(*map(_cells, columns.values()), strict=True)
-    _write(path, list(columns), map(",".join, rows), inputs)
+    _write(path, list(columns), [np.asarray(column) for column in columns.values()], inputs)
 
 
 def write_spectra(path: PathLike, spectra: Spectra, inputs: Iterable[PathLike] = ()) -> None:
@@ -38,7 +43,7 @@ def write_spectra(path: PathLike, spectra: Spectra, inputs: Iterable[PathLike] =
         "units": spectra.units if spectra.units_stated else "",
         "geometry": spectra.geometry if spectra.geometry != "reflection" else "",
         "simulated": "yes" if spectra.simulated else "",
-        AXIS_COLUMN: "nm" if spectra.wavelengths[-1] > LONGEST_NM else "",
+        AXIS_COLUMN: "nm" if spectra.wavelengths[-1] > LONGEST_NM or strays(spectra.wavelengths).any() else "",
     }
     columns = dict(spectra.columns)
     for name, fact in facts.items():
@@ -47,37 +52,47 @@ def write_spectra(path: PathLike, spectra: Spectra, inputs: Iterable[PathLike] =
                 columns[f"{own} (original)"] = columns.pop(own)
             columns[name] = np.full(len(spectra), fact)
     bands = [f"{nm:.6f}".rstrip("0").rstrip(".") for nm in spectra.wavelengths]
-    values = _number_lines(spectra.values)
-    rows = zip(*map(_cells, columns.values()), values, strict=True)
-    _write(path, [*columns, *bands], map(",".join, rows), [*inputs, *spectra.files])
+    _write(path, [*columns, *bands], [*map(np.asarray, columns.values()), spectra.values], [*inputs, *spectra.files])
 
 
-def _write(path: PathLike, header: Sequence[str], lines: Iterator[str], inputs: Iterable[PathLike]) -> None:
+def _write(path: PathLike, header: Sequence[str], columns: Sequence[NDArray[Any]], inputs: Iterable[PathLike]) -> None:
+    """A matrix among the columns holds several columns of numbers."""
+    if (suffix := Path(path).suffix.lower()) in WORKBOOKS:
+        raise DataError(f"eggprobe writes CSV, which a spreadsheet refuses under the name {suffix}. End it in .csv.")
     with whole_file(path, inputs) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         file.write(",".join(map(_text, header)) + "\n")
-        file.writelines((line or '""') + "\n" for line in lines)  # readers skip a line with nothing on it
+        step = CELLS_AT_ONCE // (len(header) + 1) + 1
+        for start in range(0, max(map(len, columns), default=0), step):
+            parts = [
+                (_cells if column.ndim == 1 else _number_lines)(column[start : start + step]) for column in columns
+            ]
+            lines = list(map(",".join, zip(*parts, strict=True)))
+            if not all(lines):  # readers skip a line with nothing on it
+                lines = [line or '""' for line in lines]
+            file.write("\n".join(lines) + "\n")
 
 
-def _number_lines(values: NDArray[np.float64]) -> Iterator[str]:
+def _number_lines(values: NDArray[Any]) -> list[str]:
     """Each row's values, in the fewest digits that read back the same. Arrow is much faster than `repr` at it."""
     import pyarrow as arrow
 
-    width = values.shape[1]
-    step = VALUES_AT_ONCE // width + 1
-    for start in range(0, len(values), step):
-        block = np.ascontiguousarray(values[start : start + step], dtype=float)
-        # Not `arrow.array`, which imports pandas.
-        numbers = arrow.Array.from_buffers(arrow.float64(), block.size, [None, arrow.py_buffer(block)])
-        cells = numbers.cast(arrow.string()).to_pylist()
-        yield from (",".join(cells[first : first + width]).replace("nan", "") for first in range(0, block.size, width))
+    block, width = np.ascontiguousarray(values, dtype=float), values.shape[1]
+    # Not `arrow.array`, which imports pandas.
+    numbers = arrow.Array.from_buffers(arrow.float64(), block.size, [None, arrow.py_buffer(block)])
+    cells = numbers.cast(arrow.string()).to_pylist()
+    return [",".join(cells[first : first + width]).replace("nan", "") for first in range(0, block.size, width)]
 
 
-def _cells(column: ArrayLike) -> list[str]:
-    array = np.asarray(column)
+def _cells(array: NDArray[Any]) -> list[str]:
     cells = array.tolist()
     if array.dtype.kind in "fiub":
         return ["" if cell != cell else repr(cell) for cell in cells]
-    texts = ["" if cell is None or cell != cell else str(cell) for cell in cells]
+    texts: list[str] = (
+        cells if array.dtype.kind == "U" else ["" if cell is None or cell != cell else str(cell) for cell in cells]
+    )
+    together = "\0".join(["", *texts])  # shows at a glance that a million names can be written as they are
+    if not any(mark in together for mark in _QUOTED) and not _MAY_BE_FORMULA.search(together):
+        return texts
     written = {text: _text(text) for text in set(texts)}
     return [written[text] for text in texts]
 

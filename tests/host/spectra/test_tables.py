@@ -4,12 +4,14 @@ import logging
 
 import numpy as np
 import openpyxl
+import pandas as pd
 import pytest
+import xlwt
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from eggprobe.errors import DataError
-from eggprobe.spectra import limits, read_spectra
+from eggprobe.spectra import Spectra, limits, read_spectra, write_spectra
 from eggprobe.spectra.tables import text
 from support.lab_files import save, shells
 
@@ -108,6 +110,90 @@ def test_workbooks_read_like_text(tmp_path_factory, table, layout, margin):
     rows = [[None] * margin + row for row in cells_of(layout, *table, float)]
     sheets = {"Notes": [["Measured by", "Anna"]], "Data": [["Eggshell scans"], [], *rows]}
     assert_same(read_spectra(save_workbook(tmp_path_factory.getbasetemp() / "any.xlsx", sheets)), *table)
+
+
+@pytest.mark.parametrize("suffix", [".xls", ".ods"])
+@settings(max_examples=8)
+@given(table=tables(), layout=st.sampled_from(["rows", "columns", "long"]))
+def test_old_excel_and_opendocument_read_like_text(tmp_path_factory, suffix, table, layout):
+    rows = [["Eggshell scans"], [], *cells_of(layout, *table, float)]
+    path = tmp_path_factory.getbasetemp() / f"any{suffix}"
+    if suffix == ".ods":
+        pd.DataFrame([dict(enumerate(row)) for row in rows], dtype=object).to_excel(path, header=False, index=False)
+    else:
+        sheet = (book := xlwt.Workbook()).add_sheet("Data")
+        for row, cells in enumerate(rows):
+            for column, cell in enumerate(cells):
+                sheet.write(row, column, cell)
+        book.save(path)
+    assert_same(read_spectra(path), *table)
+
+
+@pytest.mark.parametrize("suffix", [".xls", ".ods"])
+def test_merged_labels_in_old_excel_and_opendocument(tmp_path, suffix):
+    path, values = tmp_path / f"a{suffix}", [[400, 402, 404], [0.1, 0.2, 0.3], [0.1, 0.2, 0.4]]
+    if suffix == ".ods":
+        index = pd.MultiIndex.from_tuples([("A", "e1"), ("A", "e2")], names=["flock", "egg"])
+        pd.DataFrame(values[1:], index, values[0]).to_excel(path)
+    else:
+        sheet = (book := xlwt.Workbook()).add_sheet("Data")
+        sheet.write(0, 0, "flock")
+        sheet.write_merge(1, 2, 0, 0, "A")
+        for row, column in np.ndindex(3, 3):
+            sheet.write(row, column + 1, values[row][column])
+        book.save(path)
+    assert read_spectra(path).column("flock").tolist() == ["A", "A"]
+
+
+@pytest.mark.parametrize("layout", ["rows", "columns", "long"])
+@pytest.mark.parametrize(("delimiter", "mark"), [";.", "\t.", "\t,"])
+def test_counts_with_thousands_marks_are_not_taken_for_percent(tmp_path, layout, delimiter, mark):
+    nm = np.arange(400, 420, 2)
+    counts = (shells(3, nm) * 40_000).astype(int)
+    rows = cells_of(layout, nm, counts, "abc", "xyx", lambda value: f"{value:,}".replace(",", mark))
+    path = save(tmp_path / "a.csv", "".join(delimiter.join(row) + "\n" for row in rows))
+    for units in None, "counts":
+        with pytest.raises(DataError, match="decimals or thousands"):
+            read_spectra(path, units=units)
+    assert read_spectra(path, units="percent").values == pytest.approx(counts / 1000)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "egg,400,402,404\na,16.924,17.001,17.250\n",
+        "egg;400;402;404\na;16,924;17,001;17,250\n",
+        "egg\t400.5\t402\t404\na\t16.924\t17.001\t17.250\n",
+        "nm\tR (%)\n400\t16.924\n402\t17.001\n404\t17.250\n",
+    ],
+)
+def test_percent_to_three_decimals_is_read_where_the_table_shows_it(tmp_path, content):
+    assert read_spectra(save(tmp_path / "a.csv", content)).values.tolist() == [[16.924, 17.001, 17.25]]
+
+
+@pytest.mark.parametrize("first", [True, False])
+@pytest.mark.parametrize(
+    ("nm", "names"),
+    [
+        (range(400, 700, 5), ["2024"]),
+        (range(700, 400, -5), ["2023", "2024"]),
+        (range(400, 700, 5), ["20240"]),
+        (range(900, 2500, 5), ["2024"]),
+        ([457, 532, 660, 729], ["2024"]),
+    ],
+)
+def test_a_column_named_by_a_number_far_from_the_bands_is_no_band(tmp_path, nm, names, first):
+    bands, others = [[*map(str, nm)], ["0.5"] * len(nm)], [names, ["7"] * len(names)]
+    rows = [own + rest if first else rest + own for own, rest in zip(others, bands, strict=True)]
+    spectra = read_spectra(save(tmp_path / "a.csv", "".join(",".join(row) + "\n" for row in rows)))
+    assert spectra.wavelengths.tolist() == sorted(nm)
+    assert {name: cells.tolist() for name, cells in spectra.columns.items()} == {name: ["7"] for name in names}
+
+
+@pytest.mark.parametrize("nm", [[*range(400, 700, 5), 1550], [457, 532, 660, 2000], [457, 473, 491, 1550]])
+def test_a_lone_band_that_eggprobe_wrote_is_read_back(tmp_path, nm):
+    write_spectra(tmp_path / "a.csv", Spectra(np.array(nm, float), np.full((2, len(nm)), 0.5)))
+    assert read_spectra(tmp_path / "a.csv").wavelengths.tolist() == nm
 
 
 def test_a_workbook_with_two_sheets_of_spectra_asks_which(tmp_path):

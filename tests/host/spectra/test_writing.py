@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from eggprobe.cli import main
+from eggprobe.errors import DataError
 from eggprobe.spectra import Spectra, read_spectra, write_spectra, write_table
 from support.lab_files import NM, save, shells
 
@@ -17,6 +18,7 @@ TEXT = st.text("ab=+-@'\",;\t\n é1", max_size=6).map(str.strip)
 
 
 @settings(max_examples=100)
+@example(names=["1;\n;"], units="fraction", geometry="reflection", simulated=False, nm=NM)
 @given(
     names=st.lists(TEXT, min_size=1, max_size=5),
     units=st.sampled_from(["fraction", "percent", "absorbance", "counts"]),
@@ -47,6 +49,19 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
     with pytest.raises(ValueError, match="shorter"):
         write_spectra(path, replace(Spectra(NM, shells(2)), columns={"egg": np.array(list("abc"))}))
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("a.csv", "old")]
+
+
+def test_a_long_table_is_whole_and_a_late_formula_stays_text(tmp_path):
+    names = [*map(str, range(40_000)), "=1+1"]
+    write_table(tmp_path / "a.csv", {"egg": names, "number": np.arange(len(names))})
+    table = pd.read_csv(tmp_path / "a.csv")
+    assert table["egg"].tolist() == [*names[:-1], "'=1+1"] and table["number"].tolist() == list(range(len(names)))
+
+
+def test_csv_is_not_written_under_a_workbooks_name(tmp_path):
+    with pytest.raises(DataError, match=r"End it in \.csv"):
+        write_table(tmp_path / "a.XLSX", {"egg": ["a"]})
+    assert not list(tmp_path.iterdir())
 
 
 def test_convert(tmp_path):

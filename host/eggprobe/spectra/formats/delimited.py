@@ -12,6 +12,7 @@ from eggprobe.spectra.tables.layout import read_grid
 log = logging.getLogger(__name__)
 
 DELIMITERS = ",;\t| "
+_QUOTED_CELL = re.compile(f'(?<![^\n{DELIMITERS}])(?:"[^"]*")+(?![^\n{DELIMITERS}])')
 
 
 def recognises(source: Source) -> bool:
@@ -19,7 +20,13 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> Spectra:
-    spectra = read_grid(grid(source), source.options.axis)
+    spectra = read_grid(table := grid(source), source.options.axis)
+    units = source.options.units or (spectra.units if spectra.units_stated else None)
+    if table.perhaps_thousands and units in (None, "counts"):
+        raise DataError(
+            f"{source.name} has values such as {table.perhaps_thousands}, which may be decimals or thousands. "
+            "If they are percent, give --units percent; if counts, save it without thousands separators."
+        )
     if not source.options.encoding and not source.encoding.lower().startswith(("utf", "ascii")):
         log.info("%s is read as %s; if its letters look wrong, give --encoding", source.name, source.encoding)
     return spectra
@@ -39,11 +46,11 @@ def _shortened(line: str) -> str:
 
 def _sniff(source: Source) -> str:
     # The last lines of the head, since titles and settings come first and follow no dialect.
-    lines = [_shortened(line) for line in source.head if line.strip(DELIMITERS + '"')][-12:]
+    head = _QUOTED_CELL.sub('"x"', "\n".join(source.head)).split("\n")  # it may hold any mark, and line ends
+    lines = [_shortened(line) for line in head if line.strip(DELIMITERS + '"')][-12:]
     # Spaces and commas occur in names and numbers too, so they compete only when nothing plainer is on most lines.
     common = [mark for mark in DELIMITERS if sum(mark in line for line in lines) * 2 >= len(lines) > 0]
-    unquoted = [re.sub(r'"[^"]*"', "", line) for line in lines[-2:]]
-    candidates = [mark for mark in common if mark in ";\t|" and all(mark in line for line in unquoted)] or common
+    candidates = [mark for mark in common if mark in ";\t|" and all(mark in line for line in lines[-2:])] or common
     if len(candidates) < 2:
         return candidates[0] if candidates else ","
     import clevercsv

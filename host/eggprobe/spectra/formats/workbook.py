@@ -4,17 +4,18 @@ import datetime
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
+from xml.etree.ElementTree import ParseError
 
 from eggprobe.errors import DataError
+from eggprobe.spectra.formats.merged import fill_merged, merged_in_opendocument
 from eggprobe.spectra.limits import check_size
 from eggprobe.spectra.source import NoSpectraError, Source
 from eggprobe.spectra.table import Spectra, listing, name_key
 from eggprobe.spectra.tables.grid import Grid
 from eggprobe.spectra.tables.layout import read_grid
 
-Place = tuple[int, int]
 ZIP, OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 
@@ -50,25 +51,18 @@ def grids(source: Source, wanted: str | None = None) -> Iterator[tuple[str, Grid
         sheets = [s.name for s in book.sheets_metadata if s.visible == calamine.SheetVisibleEnum.Visible]
         if wanted and not (sheets := [name for name in book.sheet_names if name_key(name) == name_key(wanted)]):
             raise DataError(f"{source.name} has no sheet '{wanted}'. Choose one of: {listing(book.sheet_names, 20)}.")
+        ranges = merged_in_opendocument(source.path)
         for sheet in sheets:
-            can_merge = not source.path.suffix.lower().endswith("ods")
-            loaded = book.get_sheet_by_name(sheet, load_merged_cells=can_merge)
+            loaded = book.get_sheet_by_name(sheet, load_merged_cells=ranges is None)
             cells = loaded.to_python(skip_empty_area=False)
-            _fill_merged(cells, loaded.merged_cell_ranges if can_merge else [], (loaded.start or (0, 0))[1])
+            merged = loaded.merged_cell_ranges if ranges is None else ranges.get(sheet, [])
+            fill_merged(cells, merged, (loaded.start or (0, 0))[1])
             yield sheet, _grid(f"{source.name}, sheet '{sheet}'", cells)
-    except (calamine.CalamineError, zipfile.BadZipFile, zlib.error) as error:
+    except (calamine.CalamineError, zipfile.BadZipFile, zlib.error, ParseError) as error:
         raise DataError(
             f"{source.name} cannot be opened as a workbook ({error}). If it is one, save it again without a password; "
             "if it is an archive, unpack it; if an instrument's own file, export it as text."
         ) from error
-
-
-def _fill_merged(cells: list[list[Any]], merged: Sequence[tuple[Place, Place]], first_column: int) -> None:
-    """A label merged over several eggs belongs to each. A title merged across the table stays one cell."""
-    for (top, left), (bottom, right) in merged:
-        if top < len(cells) and left < len(cells[top]) and (left == right or left > first_column):
-            for row in cells[top : bottom + 1]:
-                row[left : right + 1] = [cells[top][left]] * len(row[left : right + 1])
 
 
 def _grid(name: str, sheet: list[list[Any]]) -> Grid:

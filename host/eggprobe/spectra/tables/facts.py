@@ -38,7 +38,8 @@ def with_facts(spectra: Spectra) -> Spectra:
     def take(fact: str, allowed: Iterable[str]) -> NDArray[Any] | None:
         if (column := spectra.find_column(fact)) is None:
             return None
-        words = np.strings.lower(columns[column])
+        cells = columns[column]
+        words = np.strings.lower(cells[:1] if (cells == cells[:1]).all() else cells)  # as a rule, one for all rows
         if not (said := set(words.tolist()) - {""}) or not said <= set(allowed):
             return None
         del columns[column]

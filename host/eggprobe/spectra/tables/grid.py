@@ -17,9 +17,10 @@ from numpy.typing import NDArray
 from eggprobe.errors import DataError
 from eggprobe.spectra.axis import band_families, monotonic, names_axis
 from eggprobe.spectra.limits import check_size
-from eggprobe.spectra.numbers import NO_NUMBER, doubtful_thousands, number, plain_numbers, with_decimal_points
+from eggprobe.spectra.numbers import NO_NUMBER, number, plain_numbers, with_decimal_points
 from eggprobe.spectra.table import listing
 from eggprobe.spectra.tables.text import Piece, Row, parse_regular, parsed_ahead, runs, split_lines
+from eggprobe.spectra.tables.thousands import doubtful_thousands, grouped_alike, surely_decimal
 from eggprobe.spectra.writing import unguarded
 
 log = logging.getLogger(__name__)
@@ -34,13 +35,27 @@ def filled(cells: Sequence[str]) -> int:
 
 @dataclass(frozen=True)
 class TextColumn:
-    """A column as its distinct cells, and which of them each row has."""
+    """A column as a list of cells, and which of them each row has. Cells that repeat are mostly listed once."""
 
-    distinct: NDArray[np.str_]
-    codes: NDArray[np.intp]
+    listed: NDArray[np.str_]
+    places: NDArray[np.intp]
 
-    def cells(self) -> NDArray[np.str_]:
-        return self.distinct[self.codes]
+    def cells(self, rows: slice | NDArray[np.intp] = slice(None)) -> NDArray[np.str_]:
+        return self.listed[self.places[rows]]
+
+    @cached_property
+    def _merged(self) -> tuple[NDArray[np.str_], NDArray[np.intp]]:
+        distinct, merged = np.unique(self.listed, return_inverse=True)
+        return distinct, merged[self.places]
+
+    @property
+    def distinct(self) -> NDArray[np.str_]:
+        return self._merged[0]
+
+    @property
+    def codes(self) -> NDArray[np.intp]:
+        """Each row's place in `distinct`."""
+        return self._merged[1]
 
 
 @dataclass(frozen=True)
@@ -51,11 +66,6 @@ class Body:
     percent_signs: bool
 
 
-class _Codes(dict[str, int]):
-    def __missing__(self, cell: str) -> int:
-        return self.setdefault(cell, len(self))
-
-
 @dataclass
 class Grid:
     name: str
@@ -63,6 +73,7 @@ class Grid:
     delimiter: str = ""
     text: Callable[[], AbstractContextManager[TextIO]] | None = None  # opens it, if the table is text
     head_rows: int = 200
+    perhaps_thousands: str | None = None  # a value such as 16.924, which only the units can settle
 
     @classmethod
     def of_text(
@@ -95,23 +106,22 @@ class Grid:
         )
         notes: list[int] = []
         values, rows = bytearray(), []  # a bytearray grows in place, where joining the pieces would copy them all
-        known, codes = [_Codes() for _ in textual], [list[NDArray[np.intp]]() for _ in textual]
+        listed, places = [list[str]() for _ in textual], [list[NDArray[np.intp]]() for _ in textual]
         for piece in self._pieces(self.head[start][0], header, numeric, textual, "," in sample, notes):
             values += piece.values.data if piece.values.size else b""
             rows.append(piece.rows)
-            for seen, coded, (distinct, own) in zip(known, codes, piece.texts, strict=True):
-                coded.append(np.array([seen[cell] for cell in distinct], dtype=np.intp)[own])
+            for cells, placed, (own_cells, own_places) in zip(listed, places, piece.texts, strict=True):
+                placed.append(own_places.astype(np.intp) + len(cells))
+                cells += own_cells
             check_size(self.name, len(values) // 8, "values")
 
         if notes:
             log.info("%s: left out lines of plain text at rows %s", self.name, listing(notes))
         numbered = np.concatenate(rows)
-        texts = [
-            self._text_column(list(k), np.concatenate(c), "," in sample) for k, c in zip(known, codes, strict=True)
-        ]
+        texts = [self._text_column(c, np.concatenate(p), "," in sample) for c, p in zip(listed, places, strict=True)]
         count = self._before_totals(texts[0]) if len(textual) and textual[0] == 0 else len(numbered)
         matrix = np.frombuffer(values).reshape(len(numbered), len(numeric))[:count]
-        return Body(numbered[:count], matrix, [TextColumn(t.distinct, t.codes[:count]) for t in texts], "%" in sample)
+        return Body(numbered[:count], matrix, [TextColumn(t.listed, t.places[:count]) for t in texts], "%" in sample)
 
     def check_thousands(self, start: int, columns: Sequence[int]) -> None:
         spread = columns[:: -(-len(columns) // 40)]
@@ -121,6 +131,9 @@ class Grid:
                 f"{self.name} has values such as {cell}, which may be decimals or thousands. "
                 "Save it without thousands separators."
             )
+        table = (cell for _, cells in self.head for cell in cells)
+        if (cell := grouped_alike(sample)) and not surely_decimal(cell, table, self.delimiter):
+            self.perhaps_thousands = cell
 
     def stacked(self, row: int) -> DataError:
         return DataError(
@@ -145,7 +158,7 @@ class Grid:
                 values = plain_numbers(cells, comma).reshape(-1, width).take(np.array(numeric, dtype=int), axis=1)
                 for row, column in np.argwhere(np.isnan(values)).tolist():
                     values[row, column] = self._odd_cell(block[row], numeric[column], header)
-                texts = [(cells[column::width], np.arange(len(block))) for column in textual]
+                texts = [_listed_once(cells[column::width]) for column in textual]
                 yield Piece(np.array([row for row, _ in block], dtype=np.intp), values, texts)
 
         if self.text is None:
@@ -155,18 +168,18 @@ class Grid:
             parse_regular, delimiter=self.delimiter, comma=comma, width=len(header), numeric=numeric, textual=textual
         )
         with self.text() as file:
-            for run, piece in parsed_ahead(parse, runs(file, first)):
+            for run, piece in parsed_ahead(parse, runs(file, first, len(header))):
                 yield from (
                     [piece] if piece else cell_by_cell(split_lines(self.name, run.lines(), self.delimiter, run.first))
                 )
 
     def _before_totals(self, names: TextColumn) -> int:
         """How many rows come before the sums or means that a spreadsheet may end in."""
-        last = names.distinct[names.codes[1:][-8:]].tolist()
+        last = names.cells(slice(max(len(names.places) - 8, 1), None)).tolist()
         totals = list(takewhile(lambda name: name.casefold().rstrip(":") in TOTALS, reversed(last)))
         if totals:
             log.info("%s: left out the last rows, named %s", self.name, listing(totals[::-1]))
-        return len(names.codes) - len(totals)
+        return len(names.places) - len(totals)
 
     def _fitted(self, block: list[Row], width: int, last_number: int, notes: list[int]) -> Iterator[Row]:
         """Rows of uneven length made even, where no number is missing or left over."""
@@ -206,8 +219,18 @@ class Grid:
         if has_bands or any(map(names_axis, cells)):
             raise self.stacked(row)
 
-    def _text_column(self, distinct: list[str], codes: NDArray[np.intp], decimal_comma: bool) -> TextColumn:
-        cells = with_decimal_points([normalize("NFC", unguarded(cell.strip())) for cell in distinct], decimal_comma)
-        check_size(self.name, len(codes) * max(map(len, cells), default=0), "characters in a column")
-        trimmed, merged = np.unique(np.array(cells, dtype=str), return_inverse=True)
-        return TextColumn(trimmed, merged[codes])
+    def _text_column(self, listed: list[str], places: NDArray[np.intp], decimal_comma: bool) -> TextColumn:
+        cells = list(map(str.strip, listed))
+        together = "".join(cells)  # shows at a glance that a million names need no more care
+        if "'" in together or not together.isascii():
+            cells = [normalize("NFC", unguarded(cell)) for cell in cells]
+        if "," in together:
+            cells = with_decimal_points(cells, decimal_comma)
+        longest = max(map(len, cells), default=0)
+        check_size(self.name, len(places) * longest, "characters in a column")
+        return TextColumn(np.array(cells, dtype=f"U{longest or 1}"), places)
+
+
+def _listed_once(cells: list[str]) -> tuple[list[str], NDArray[np.intp]]:
+    places = {cell: place for place, cell in enumerate(dict.fromkeys(cells))}
+    return list(places), np.array([places[cell] for cell in cells], dtype=np.intp)

@@ -50,7 +50,7 @@ def read_long(grid: Grid, header_row: int, start: int, axis: int, unit: AxisUnit
         log.info("%s: left out columns that vary within a spectrum: %s", grid.name, listing(varying))
     spectrum = _number_spectra(grid, body, list(naming.values()), band)
     first_rows = _first_rows(spectrum)
-    columns = named_columns(grid.name, ((c, header[c], t.distinct[t.codes[first_rows]]) for c, t in naming.items()))
+    columns = named_columns(grid.name, ((c, header[c], t.cells(first_rows)) for c, t in naming.items()))
 
     if len(first_rows) * len(positions) <= 1.25 * len(band):  # one axis, perhaps with blanks left out
         nm, order = in_nm(grid.name, positions, unit)

@@ -1,18 +1,21 @@
 """One spectrum in each row, under a header of wavelengths."""
 
+import logging
 import re
 from dataclasses import replace
 
 import numpy as np
 
 from eggprobe.errors import DataError
-from eggprobe.spectra.axis import Bands, in_nm, monotonic, plausible, unit_named
+from eggprobe.spectra.axis import Bands, in_nm, monotonic, plausible, strays, unit_named
 from eggprobe.spectra.numbers import NO_NUMBER, is_damaged_number, number, numbers
-from eggprobe.spectra.table import Spectra, name_key
+from eggprobe.spectra.table import Spectra, listing, name_key
 from eggprobe.spectra.tables.facts import named_columns, with_facts
 from eggprobe.spectra.tables.grid import Body, Grid
 from eggprobe.spectra.units import as_described, level, quantity_rank
 from eggprobe.spectra.writing import AXIS_COLUMN
+
+log = logging.getLogger(__name__)
 
 
 def read_rows(grid: Grid, header_row: int, bands: Bands) -> Spectra:
@@ -32,6 +35,13 @@ def read_rows(grid: Grid, header_row: int, bands: Bands) -> Spectra:
     is_band = {*bands.columns, *bands.ignored}
     others = [column for column in range(len(header)) if column not in is_band]
     unit = bands.unit or unit_named(" ".join([*words, *_axis_words(header, others, head[start : start + 1])]))
+    named_by_number: list[int] = []
+    if not (unit or bands.stem) and (stray := strays(bands.positions)).any():
+        named_by_number = np.array(bands.columns)[stray].tolist()
+        names = listing([header[column] for column in named_by_number])
+        log.info("%s: columns far from the bands are not read as bands: %s. If they are, give --axis", grid.name, names)
+        bands = replace(bands, columns=np.array(bands.columns)[~stray].tolist(), positions=bands.positions[~stray])
+        others = sorted(others + named_by_number)
     nm, order = in_nm(grid.name, bands.positions, unit)
     grid.check_thousands(start, bands.columns)
     body = grid.body(start, header, [bands.columns[index] for index in order], others)
@@ -39,6 +49,8 @@ def read_rows(grid: Grid, header_row: int, bands: Bands) -> Spectra:
 
     texts = {column: text.cells() for column, text in zip(others, body.texts, strict=True)}
     for column, cells in texts.items():
+        if column in named_by_number:
+            continue
         # Beside the bands, a column with no header is an index, and one such as "OD600" is a measurement.
         among = bands.columns[0] < column < bands.columns[-1]
         beside = re.fullmatch(r"#.+[!?]|#N/A|\d{2,}\w?[\d.,]*", header[column]) and is_band & {column - 1, column + 1}
@@ -82,11 +94,13 @@ def _check_one_table(grid: Grid, body: Body, positions: np.ndarray, header: list
     """A second header of bare wavelengths reads as numbers, and must not pass for a spectrum."""
     suspects = np.flatnonzero(plausible(body.values[:, 0], None) | (body.values[:, 0] == positions[0]))
     counts = len(suspects) * 2 > len(body.values) and level(body.values) > 150
-    for row in suspects:
+    named = bool(others and header[others[0]])
+    same_name = body.texts[0].cells(suspects) == header[others[0]] if named else np.zeros(len(suspects), bool)
+    if counts:  # they look like wavelengths, so only the header's own name or numbers tell
+        telling = same_name | (body.values[suspects, 0] == positions[0])
+        suspects, same_name = suspects[telling], same_name[telling]
+    for row, is_header in zip(suspects, same_name, strict=True):
         values = body.values[row][~np.isnan(body.values[row])]
-        same_name = (
-            others and header[others[0]] and body.texts[0].distinct[body.texts[0].codes[row]] == header[others[0]]
-        )
         like_axis = not counts and len(values) > 2 and plausible(values, None).all() and monotonic(values)
-        if same_name or like_axis or np.array_equal(values, positions):
+        if is_header or like_axis or np.array_equal(values, positions):
             raise grid.stacked(body.rows[row])

@@ -16,7 +16,8 @@ from numpy.typing import NDArray
 from eggprobe.errors import DataError
 
 Row = tuple[int, list[str]]  # its number in the file, and its cells
-CHARACTERS_AT_ONCE = 16_000_000
+CHARACTERS_AT_ONCE = 16_000_000  # at most: Arrow's cost for each column of a run calls for long runs in a wide table
+FEWEST_CHARACTERS, PER_COLUMN = 1_000_000, 8000
 RUNS_AT_ONCE = 3
 
 
@@ -61,10 +62,10 @@ def split_lines(name: str, lines: Iterable[str], delimiter: str, first: int = 1)
         yield row, cells
 
 
-def runs(file: TextIO, first: int) -> Iterator[Run]:
+def runs(file: TextIO, first: int, width: int) -> Iterator[Run]:
     """The lines from number `first` on, a few megabytes at a time, never parted inside a quoted cell."""
     deque(islice(file, first - 1), maxlen=0)
-    while text := file.read(CHARACTERS_AT_ONCE):
+    while text := file.read(min(FEWEST_CHARACTERS + PER_COLUMN * width, CHARACTERS_AT_ONCE)):
         text += file.readline()
         parts = text.split('"') if '"' in text else [text]
         for line in islice(file, 1000) if len(parts) % 2 == 0 else ():
@@ -79,8 +80,8 @@ def runs(file: TextIO, first: int) -> Iterator[Run]:
 
 def parsed_ahead(parse: Callable[[Run], Piece | None], coming: Iterator[Run]) -> Iterator[tuple[Run, Piece | None]]:
     """Each run with its parse, in order. A few are parsed at once, on other cores, while the next are read."""
-    first = list(islice(coming, 1))
-    if first and len(first[0].text) < CHARACTERS_AT_ONCE:  # it is all there is, and no thread need be started
+    first = list(islice(coming, 2))
+    if len(first) == 1:  # no thread need be started
         yield first[0], parse(first[0])
         return
     with ThreadPoolExecutor(RUNS_AT_ONCE) as pool:
