@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import cast, get_args
+from typing import Any, cast, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +23,8 @@ from eggprobe.spectra.units import settle_units
 log = logging.getLogger(__name__)
 
 VALUES_AT_ONCE = 2_000_000
+EVERY = slice(None)
+Places = NDArray[np.intp] | slice
 
 
 @dataclass
@@ -33,14 +35,17 @@ class Reference:
     @cached_property
     def mean_line(self) -> NDArray[np.float32]:
         bands = np.arange(self.image.bands)
-        total = sum(self.image.read(*span, bands).sum(axis=0, dtype=float) for span in spans(self.image))
+        total = sum(
+            self.image.read(span.start, span.stop, bands).sum(axis=0, dtype=float) for span in spans(self.image)
+        )
         return np.asarray(total / self.image.lines, dtype=np.float32)
 
-    def over(self, start: int, stop: int, bands: NDArray[np.intp], samples: int) -> NDArray[np.float32]:
+    def over(self, lines: slice, bands: NDArray[np.intp], width: int, samples: Places) -> NDArray[np.float32]:
+        """For part of a cube that is `width` samples across."""
         if self.by_pixel:
-            return self.image.read(start, stop, bands).astype(np.float32)
+            return self.image.read(lines.start, lines.stop, bands)[:, samples].astype(np.float32)
         line = self.mean_line[:, bands]
-        return line if len(line) == samples else line.mean(axis=0)
+        return line[samples] if len(line) == width else line.mean(axis=0)
 
 
 @dataclass(frozen=True)
@@ -55,32 +60,38 @@ class Cube:
     def shape(self) -> tuple[int, int]:
         return self.image.lines, self.image.samples
 
-    def blocks(self, bands: NDArray[np.intp] | slice = slice(None)) -> Iterator[tuple[slice, NDArray[np.float32]]]:
-        """Each run of lines, and its lines × samples × bands, corrected. NaN where saturated or without light."""
+    def blocks(self, bands: Places = EVERY, samples: Places = EVERY) -> Iterator[tuple[slice, NDArray[np.float32]]]:
+        """Each run of lines, and its `block`."""
+        return ((lines, self.block(lines, bands, samples)) for lines in spans(self.image))
+
+    def block(self, lines: slice, bands: Places = EVERY, samples: Places = EVERY) -> NDArray[np.float32]:
+        """Lines × samples × bands, corrected. NaN where saturated or without light."""
         image, stored = self.image, self.order[bands]
-        ceiling = number(image.fields.get("ceiling", ""))  # Resonon's word for the camera's highest count
-        if np.isnan(ceiling) and image.dtype.kind != "f":
-            ceiling = np.iinfo(image.dtype).max
-        ignored, scale = (
-            number(image.fields.get(key, "")) for key in ("data ignore value", "reflectance scale factor")
+        # "ceiling" is Resonon's word for the camera's highest count.
+        ceiling, ignored, scale = (
+            number(image.fields.get(key, "")) for key in ("ceiling", "data ignore value", "reflectance scale factor")
         )
-        for start, stop in spans(image):
-            raw = image.read(start, stop, stored)
-            values = raw.astype(np.float32)
+        counted = image.dtype.kind != "f"
+        if np.isnan(ceiling) and counted:
+            ceiling = np.iinfo(image.dtype).max
+        raw = image.read(lines.start, lines.stop, stored)[:, samples]
+        values = raw.astype(np.float32)
+        if not (counted and np.isnan(ignored) and raw.max(initial=0) < ceiling):
             values[(values >= ceiling) | (values == np.float32(ignored)) | np.isinf(values)] = np.nan
-            dark = self.dark.over(start, stop, stored, image.samples) if self.dark else np.float32(0)
-            values -= dark
-            if self.white:
-                light = self.white.over(start, stop, stored, image.samples) - dark
-                values /= np.where(light > 0, light, np.float32("nan"))
-            elif scale > 0:
-                values /= scale
-            yield slice(start, stop), values
+        dark: Any = np.float32(0)
+        if self.dark:
+            values -= (dark := self.dark.over(lines, stored, image.samples, samples))
+        if self.white:
+            light = self.white.over(lines, stored, image.samples, samples) - dark
+            values /= np.where(light > 0, light, np.float32("nan"))
+        elif scale > 0:
+            values /= scale
+        return values
 
 
-def spans(image: Image) -> Iterator[tuple[int, int]]:
+def spans(image: Image) -> list[slice]:
     step = max(1, VALUES_AT_ONCE // (image.samples * image.bands))
-    return ((start, min(start + step, image.lines)) for start in range(0, image.lines, step))
+    return [slice(start, min(start + step, image.lines)) for start in range(0, image.lines, step)]
 
 
 def open_cube(

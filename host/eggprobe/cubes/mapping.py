@@ -1,18 +1,19 @@
 """A model's predictions over a cube, by pixel or by object."""
 
 import logging
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from eggprobe.cubes.cube import Cube, open_cube
+from eggprobe.cubes.cube import Cube, open_cube, spans
 from eggprobe.cubes.segmentation import egg_spectra, find_eggs
 from eggprobe.errors import DataError
 from eggprobe.modelling.model import Model, load_model
 from eggprobe.outputs import PathLike
-from eggprobe.spectra import cut_lines
+from eggprobe.spectra.lines import Cut
+from eggprobe_codegen.threads import in_threads
 from eggprobe_device import status
 
 log = logging.getLogger(__name__)
@@ -55,7 +56,7 @@ def map_cube(
         raise DataError(f"A map cannot be by '{by}'. Choose pixel or object.")
     model = load_model(model)
     cube = cube if isinstance(cube, Cube) else open_cube(cube, **opening)
-    cut_lines(cube.template, model.lasers, model.widths)  # refuse a laser out of range before the long work
+    cut = Cut.on(cube.template, model.lasers, model.widths)  # refuses a laser out of range before the long work
     eggs = find_eggs(cube)
     if not eggs.any():
         log.info("Nothing stands out from the borders, so the whole picture is taken as one egg")
@@ -63,17 +64,19 @@ def map_cube(
     means = model.suited(egg_spectra(cube, eggs))
     log.info("%s: %d × %d pixels; eggs found: %d", means.source, *cube.shape[::-1], len(means))
 
-    def predicted(values: NDArray[Any]) -> tuple[NDArray[np.float64], NDArray[np.integer]]:
-        verdicts = model.compiled.evaluate(cut_lines(replace(means, values=values), model.lasers, model.widths))
+    def predicted(readings: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.integer]]:
+        verdicts = model.compiled.evaluate(readings)
         return np.where(verdicts.status == status.OK, verdicts.value, np.nan), verdicts.status
 
-    answers, codes = predicted(means.values)
+    def predict_pixels(lines: slice) -> None:
+        if (inside := eggs[lines] > 0).any():
+            values[lines][inside] = predicted(cut.of(cube.block(lines, cut.bands)[inside], means.units))[0]
+
+    answers, codes = predicted(cut.of(means.values[:, cut.bands], means.units))
     by = by or ("object" if model.classes else "pixel")
     values = np.array([np.nan, *answers], dtype=np.float32)[eggs]
     if by == "pixel":
-        for lines, block in cube.blocks():
-            if (inside := eggs[lines] > 0).any():
-                values[lines][inside] = predicted(block[inside])[0]
+        in_threads(predict_pixels, spans(cube.image))
     verdicts = [
         (None if code != status.OK else model.classes[int(answer)] if model.classes else answer, status.NAMES[code])
         for answer, code in zip(answers.tolist(), codes.tolist(), strict=True)

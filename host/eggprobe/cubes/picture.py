@@ -56,7 +56,7 @@ def _scene(cube: Cube, eggs: NDArray[np.int32], step: int) -> tuple[NDArray[np.f
     visible = nm[0] <= min(RED_GREEN_BLUE) and nm[-1] >= max(RED_GREEN_BLUE)
     wanted = RED_GREEN_BLUE if visible else nm[0] + np.ptp(nm) * np.array([0.45, 0.25, 0.05])
     bands = np.abs(nm[:, None] - wanted).argmin(axis=0)
-    image = np.vstack([block[-lines.start % step :: step, ::step] for lines, block in cube.blocks(bands)])
+    image = np.vstack([block[-lines.start % step :: step] for lines, block in cube.blocks(bands, slice(0, None, step))])
     image = np.nan_to_num(10.0**-image if cube.template.units == "absorbance" else image)
     brightest = max(float(np.quantile(image[eggs > 0] if eggs.any() else image, 0.99)), 1e-9)
     name = "true colour" if visible else f"false colour ({', '.join(f'{each:.0f}' for each in nm[bands])} nm)"

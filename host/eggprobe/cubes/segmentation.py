@@ -26,8 +26,9 @@ def find_eggs(cube: Cube) -> NDArray[np.int32]:
         return np.zeros(cube.shape, dtype=np.int32)
     # A dark egg among bright ones falls below the first threshold. So do their halos and shadows, but those are thin.
     faint = _standing_out(contrast, ~found) & (contrast > FAINTEST * np.median(contrast[found]))
-    radius = int(ndimage.distance_transform_cdt(found).max())
-    found |= ndimage.binary_opening(faint, iterations=max(1, radius // 3))
+    if faint.any():
+        radius = int(ndimage.distance_transform_cdt(found).max())
+        found |= ndimage.binary_opening(faint, iterations=max(1, radius // 3))
     blobs, _ = ndimage.label(ndimage.binary_opening(found))
     areas = np.bincount(blobs.ravel())
 
@@ -38,8 +39,10 @@ def find_eggs(cube: Cube) -> NDArray[np.int32]:
         inside = _without_small_holes(blobs[box] == blob)
         depth = ndimage.distance_transform_edt(np.pad(inside, 1))[1:-1, 1:-1]
         cores, parts = ndimage.label(depth > NECK * depth.max(), np.ones((3, 3)))
-        nearest = ndimage.distance_transform_edt(cores == 0, return_distances=False, return_indices=True)
-        eggs[box][inside] = cores[tuple(nearest)][inside] + count
+        eggs[box][inside] = count + 1
+        if parts > 1:
+            nearest = ndimage.distance_transform_edt(cores == 0, return_distances=False, return_indices=True)
+            eggs[box][inside] = count + cores[tuple(nearest)][inside]
         count += parts
     return _in_reading_order(eggs)
 
@@ -54,8 +57,8 @@ def egg_spectra(cube: Cube, eggs: NDArray[np.int32] | None = None) -> Spectra:
             f"Nothing in {cube.template.source} stands out from its borders. "
             "Picture the eggs on a plain background that shows all around them."
         )
-    inner, centres = np.zeros_like(eggs), []
-    for egg, box in enumerate(ndimage.find_objects(eggs), 1):
+    inner, centres, boxes = np.zeros_like(eggs), [], ndimage.find_objects(eggs)
+    for egg, box in enumerate(boxes, 1):
         depth = ndimage.distance_transform_edt(np.pad(eggs[box] == egg, 1))[1:-1, 1:-1]
         inner[box][depth > min(max(1, RIM * depth.max()), depth.max() - 0.5)] = egg
         centres.append(np.argwhere(depth).mean(axis=0) + [side.start for side in box])
@@ -63,10 +66,14 @@ def egg_spectra(cube: Cube, eggs: NDArray[np.int32] | None = None) -> Spectra:
     totals = np.zeros((count, len(cube.order)))
     pixels = np.zeros_like(totals)
     for lines, values in cube.blocks():
-        for egg in np.unique(inner[lines][inner[lines] > 0]):
-            own = values[inner[lines] == egg]
-            totals[egg - 1] += np.nansum(own, axis=0, dtype=float)
-            pixels[egg - 1] += (~np.isnan(own)).sum(axis=0)
+        any_blank = (blank := np.isnan(values)).any()
+        if any_blank:
+            values[blank] = 0
+        for egg, (down, across) in enumerate(boxes):
+            if down.start < lines.stop and lines.start < down.stop:
+                own = inner[lines, across] == egg + 1
+                totals[egg] += (own[:, None].astype(np.float32) @ values[:, across]).sum(axis=(0, 1), dtype=float)
+                pixels[egg] += own.sum() - (blank[:, across][own].sum(axis=0) if any_blank else 0)
     stem = cube.image.header.stem
     y, x = np.round(centres).astype(int).T
     columns = {
@@ -82,14 +89,13 @@ def _contrast(cube: Cube) -> NDArray[np.float32]:
     """How far each pixel's spectrum is from that of the background."""
     count = len(cube.order)
     bands = np.unique(np.linspace(0.1 * count, 0.9 * (count - 1), BANDS_TO_LOOK_AT).astype(int))  # the ends are noisy
-    border = []
-    for lines, values in cube.blocks(bands):
-        border += [values[:, 0].copy(), values[:, -1].copy()]
-        border += [values[0].copy()] * (lines.start == 0) + [values[-1].copy()] * (lines.stop == cube.shape[0])
-    background = np.median(np.nan_to_num(np.vstack(border)), axis=0)
+    sides = [values.reshape(-1, len(bands)) for _, values in cube.blocks(bands, np.array([0, -1]))]
+    ends = [cube.block(slice(line, line + 1), bands)[0] for line in (0, cube.shape[0] - 1)]
+    background = np.median(np.nan_to_num(np.vstack([*sides, *ends])), axis=0)
     contrast = np.empty(cube.shape, dtype=np.float32)
     for lines, values in cube.blocks(bands):
-        contrast[lines] = np.nan_to_num(np.abs(values - background)).mean(axis=2)
+        values -= background
+        contrast[lines] = np.fmax(np.abs(values, out=values), 0, out=values).mean(axis=2)  # a blank counts as 0
     return contrast
 
 
@@ -113,9 +119,10 @@ def _without_small_holes(blob: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """Glints and stamps are filled in. The space between four eggs that touch is not."""
     from scipy import ndimage
 
-    holes, _ = ndimage.label(ndimage.binary_fill_holes(blob) & ~blob)
-    small = np.bincount(holes.ravel()) < 0.025 * blob.sum()
-    return np.asarray(blob | (small[holes] & (holes > 0)))
+    gaps, _ = ndimage.label(np.pad(~blob, 1, constant_values=True))  # the first is all that lies outside
+    small = np.bincount(gaps.ravel()) < 0.025 * blob.sum()
+    small[:2] = False
+    return np.asarray(blob | small[gaps[1:-1, 1:-1]])
 
 
 def _in_reading_order(eggs: NDArray[np.int32]) -> NDArray[np.int32]:
