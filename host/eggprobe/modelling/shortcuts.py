@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import SVC, SVR, _libsvm
 
-from eggprobe.modelling.estimators.regressor import Regressor
+from eggprobe.modelling.estimators.regressor import ByRegression, Regressor
 from eggprobe.modelling.estimators.rescale import Rescale
 from eggprobe.modelling.estimators.whiten import Whiten
 from eggprobe.modelling.sample import Floats
@@ -29,6 +29,9 @@ def fit_and_predict(steps: list[Any], readings: Floats, target: NDArray[Any], te
         return _rbf_svm(estimator, both[:rows], target, both[rows:])
     if isinstance(estimator, Regressor):
         return estimator.learn(both[:rows], target[:, None]).scores(both[rows:])[:, 0]
+    if isinstance(estimator, ByRegression):
+        estimator.learn(both[:rows], target, estimator.estimator.learn)
+        return estimator.called(estimator.margins(both[rows:]))
     return np.ravel(estimator.fit(both[:rows], target).predict(both[rows:]))
 
 

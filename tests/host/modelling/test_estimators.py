@@ -33,6 +33,7 @@ from eggprobe.modelling.shortcuts import fit_and_predict
         [StandardScaler(), SVC(class_weight={2: 5})],
         [StandardScaler(), SVR(C=3, epsilon=0.3)],
         [Whiten(within=0.98, quantity=True), LSSVM()],
+        [Rescale(), ByRegression(PLS(2))],
         [MinMaxScaler(), GaussianNB()],
     ],
 )

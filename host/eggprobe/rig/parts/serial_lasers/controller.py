@@ -18,9 +18,8 @@ class Controller:
         self.most_mw = float(max(20, round(2 * described_mw)))
         self.is_diode = round(laser.nm) not in DPSS_LINES
         self.interlock_closed = self.key_on = self.shutter_open = True
-        self.overheated = self.tripped = (
-            False  # `tripped`: the interlock opened while it was on; it stays until cleared
-        )
+        self.overheated = False
+        self.tripped = False  # the interlock opened while it was on; it stays until cleared
         self.wanted = self.gated = self.cdrh = False
         self.waits_for_warm_up = True
         self._laser, self._described_mw, self._time = laser, described_mw, time
