@@ -1,6 +1,6 @@
 """A probe with no host: buttons in, and lamps, buzzer and display out."""
 
-from time import sleep_ms
+from time import ticks_diff, ticks_ms
 
 from eggprobe_device import calibration, guard, status
 from eggprobe_device.errors import Refusal
@@ -52,12 +52,14 @@ class Handheld(Bench):
         self.panel.show(["eggprobe", "Self-test"])
         self.panel.light("green", "red", "amber")
         self.panel.beep(1)
-        for _ in range(_LAMP_TEST_MS // 20):
-            self.panel.tick()
-            sleep_ms(20)
+        self._lamps_lit_at: Any = ticks_ms()
 
     def tick(self) -> None:
         super().tick()
+        if self._lamps_lit_at is not None and ticks_diff(ticks_ms(), self._lamps_lit_at) < _LAMP_TEST_MS:
+            self.panel.tick()
+            return
+        self._lamps_lit_at = None  # or the test would come round again when the ticks wrap
         self._follow_state()
         calibrate, scan = self.panel.calibrate_button.poll(), self.panel.scan_button.poll()
         try:
