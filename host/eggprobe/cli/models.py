@@ -33,9 +33,10 @@ def evaluate(
     from eggprobe.spectra import read_spectra
 
     model, spectra = load_model(model_file), read_spectra(data, **reading)
-    scores = evaluate(model, spectra, label, positive=positive)
     if out:
-        validated(model, spectra, label, positive=positive).save(out, (model_file, *spectra.files))
+        checked = validated(model, spectra, label, positive=positive)
+        checked.save(out, (model_file, *spectra.files))
+    scores = checked.scores if out else evaluate(model, spectra, label, positive=positive)
     caveats = [*model.caveats, *(["These eggs are simulated."] if spectra.simulated and not model.simulated else [])]
     facts = {**scores.model_dump(), "simulated": model.simulated or spectra.simulated, "caveats": caveats}
     show(facts, "\n".join([scores_in_words(scores, positive or model.positive), *notes(caveats)]), as_json)

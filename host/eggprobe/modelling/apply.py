@@ -50,7 +50,7 @@ def evaluate(
 ) -> Scores:
     """The model's score on labelled eggs, as they were measured, with no noise added."""
     model = load_model(model)
-    outcomes, metric = _outcomes(model, model.suited(read_spectra(data, units=units)), label, positive)
+    outcomes, metric, _ = _outcomes(model, model.suited(read_spectra(data, units=units)), label, positive)
     return outcomes.scores(metric, model.classes)
 
 
@@ -60,8 +60,7 @@ def validated(
     """The same model with its scores on a probe's own labelled readings, and so validated on that probe."""
     model = load_model(model)
     spectra = model.suited(read_spectra(data))
-    outcomes, metric = _outcomes(model, spectra, label, positive)
-    used = labelled(spectra, label or model.label, "class" if model.classes else "quantity", screen=False).spectra
+    outcomes, metric, used = _outcomes(model, spectra, label, positive)
     if (validation := Validation.on(used, "evaluated")) is None:
         raise DataError(f"{spectra.source} is not a probe's own readings. Give a trial, or a table from `collect`.")
     if model.validation and model.data.source == spectra.source:
@@ -89,7 +88,10 @@ def validated(
     )
 
 
-def _outcomes(model: Model, spectra: Spectra, label: str | None, positive: str | None) -> tuple[Outcomes, Metric]:
+def _outcomes(
+    model: Model, spectra: Spectra, label: str | None, positive: str | None
+) -> tuple[Outcomes, Metric, Spectra]:
+    """Lastly, the rows that have a label."""
     truth = labelled(spectra, label or model.label, "class" if model.classes else "quantity", screen=False)
     target = truth.target
     if model.classes:
@@ -106,7 +108,7 @@ def _outcomes(model: Model, spectra: Spectra, label: str | None, positive: str |
     sample = Sample(
         readings, target, len(model.classes), grouping.eggs, grouping.groups, np.zeros(len(target), np.intp)
     )
-    return Outcomes.of(model.compiled, sample, np.exp(model.data.log_mean)), metric
+    return Outcomes.of(model.compiled, sample, np.exp(model.data.log_mean)), metric, truth.spectra
 
 
 def export(model: PathLike | Model, out: PathLike) -> None:
