@@ -201,7 +201,7 @@ def forests(known, fresh):
         if os.environ.get("EGGPROBE_EMLEARN") and find_spec("emlearn"):
             whole, walk = emlearn_us(pipeline, fresh.readings[:ROWS])
             print(
-                f"  {whole / ours:.1f}× emlearn's {whole / 1000:.3f} ms with its input conversion (target: 2×)", end=""
+                f"  {whole / ours:.2f}× emlearn's {whole / 1000:.3f} ms with its input conversion (target: 2×)", end=""
             )
             print(f"; without it, {walk / 1000:.3f} ms", flush=True)
         else:

@@ -61,7 +61,7 @@ def reduced_svm(eggs):
     """`train`'s SVM. Its peer is the machine that was fitted, before it was reduced to a few centres."""
     pipeline = as_trained("svm", eggs)
     full = make_pipeline(pipeline[:-1], pipeline[-1].estimator_)
-    name = f"`train`'s SVM, {len(full[-1].support_)} vectors as {len(pipeline[-1].expansion_.centres)} centres"
+    name = f"`train`'s SVM, {len(full[-1].support_)} vectors to {len(pipeline[-1].expansion_.centres)}"
     return name, full, as_model(pipeline, eggs)
 
 
@@ -111,7 +111,7 @@ def race(name, ours, theirs):
                 job()
                 best[side] = np.minimum(best[side], clocks() - start)
     (wall, cpu), (their_wall, their_cpu) = best
-    print(f"  {name:44}{wall:8.3f} s{their_wall:8.3f} s{their_wall / wall:7.1f}×{their_cpu / cpu:7.1f}×", flush=True)
+    print(f"  {name:46}{wall:8.3f} s{their_wall:8.3f} s{their_wall / wall:7.1f}×{their_cpu / cpu:7.1f}×", flush=True)
 
 
 def python(folder, *arguments):
@@ -168,7 +168,7 @@ def main(sizes):
         trays = [write_cube(folder / f"tray{size}.hdr", size) for size in sizes]
         for make in forest, small_svm, reduced_svm:
             name, pipeline, model = make(noisy_eggs(0))
-            print(f"{name + ' (target: 2×)':46}{'eggprobe':>10}{'peer':>10}{'wall':>8}{'CPU':>8}")
+            print(f"{name + ' (target: 2×)':48}{'eggprobe':>10}{'peer':>10}{'wall':>8}{'CPU':>8}")
             model.save(folder / "model.json")
             joblib.dump(pipeline, folder / "model.joblib")
             for size in sizes:

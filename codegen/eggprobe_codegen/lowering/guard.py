@@ -42,7 +42,7 @@ def _in_one_step(program: Program, x: Fixed, radius: float) -> bool:
     if not (blur < BLUR * RADIUS_STEPS and shifts.max() < 30 and centre.min() >= 0 and centre.max() <= TOP):
         return False
     weights = np.rint(triangle * 2**sum_shifts) + 2**16
-    rows = [np.r_[centre[i], shifts[i], sum_shifts[i], weights[: i + 1, i]] for i in range(count)]
+    rows = [np.r_[centre[i], shifts[i], sum_shifts[i], weights[i, i], weights[:i, i]] for i in range(count)]
     spare = program.allocate(count)
     program.add("guard", x.first, spare[0], spare[-1] + 1, *rows, items=count, terms=count * (count + 1) / 2)
     return True

@@ -8,27 +8,29 @@ def guard(table: ptr32, work: ptr32):
     """Decline a row whose whitened length exceeds 2**14. The whitening is a triangle, so it is done as rows arrive.
 
     Table: first input, first of as many spare slots, its end, then for each input its centre, a shift that brings
-    the envelope within 16 bits, the sum's shift, and a weight + 2**16 for it and each input before it.
+    the envelope within 16 bits, the sum's shift, and a weight + 2**16 for it, then for each input before it.
     """
     room = 0x10000000
     at = 3
     first = table[1]
     end = first
-    while end - table[2]:
-        x = (work[end - first + table[0]] - table[at]) >> table[at + 1]
+    apart = table[0] - first
+    while table[2] - end:
+        x = work[end + apart] - table[at] >> table[at + 1]
         if (x + 32768) >> 16:
             work[0] = 2
             return
         work[end] = x + 32768
-        end += 1
         shift = table[at + 2]
         at += 3
-        x = 0
+        x = (table[at] - 65536) * x
         i = first
         while i - end:
-            x = (table[at] - 65536) * (work[i] - 32768) + x
             at += 1
+            x = (table[at] - 65536) * (work[i] - 32768) + x
             i += 1
+        at += 1
+        end += 1
         x >>= shift
         room = -1 if (x + 32768) >> 16 else room - x * x
         if room >> 31:

@@ -17,8 +17,9 @@ def trees(table: ptr32, work: ptr32):
     """
     at = table[8] + 2
     slot = table[3]
-    while slot - table[4]:
-        x = work[slot - table[3] + table[2]]
+    apart = table[2] - slot
+    while table[4] - slot:
+        x = work[slot + apart]
         least = x - table[1]
         stride = table[at - 2]
         rank = ((table[at + stride] - least) >> 31 & stride) + at
@@ -55,7 +56,7 @@ def trees(table: ptr32, work: ptr32):
         i = table[at + 8]
         j = table[at + 9]
         at += 10
-        while (a | b | c | d | e | f | g | h | i | j) & 127:
+        while True:
             a = table[work[a & 127] + a >> 17]
             b = table[work[b & 127] + b >> 17]
             c = table[work[c & 127] + c >> 17]
@@ -66,9 +67,11 @@ def trees(table: ptr32, work: ptr32):
             h = table[work[h & 127] + h >> 17]
             i = table[work[i & 127] + i >> 17]
             j = table[work[j & 127] + j >> 17]
+            if not (a | b | c | d | e | f | g | h | i | j) & 127:
+                break
         slot = table[5]
         x = 1
-        while slot - table[6]:
+        while table[6] - slot:
             total = table[(a >> 17) + x] + table[(b >> 17) + x] + table[(c >> 17) + x] + table[(d >> 17) + x]
             total = table[(e >> 17) + x] + table[(f >> 17) + x] + table[(g >> 17) + x] + table[(h >> 17) + x] + total
             work[slot] = table[(i >> 17) + x] + table[(j >> 17) + x] + total + work[slot]
