@@ -4,7 +4,6 @@ import csv
 import io
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import chain, islice
 from operator import itemgetter
@@ -18,7 +17,7 @@ from eggprobe.errors import DataError
 Row = tuple[int, list[str]]  # its number in the file, and its cells
 CHARACTERS_AT_ONCE = 16_000_000  # at most: Arrow's cost for each column of a run calls for long runs in a wide table
 FEWEST_CHARACTERS, PER_COLUMN = 1_000_000, 8000
-RUNS_AT_ONCE = 3
+RUNS_AT_ONCE = 4
 
 
 @dataclass(frozen=True)
@@ -80,17 +79,22 @@ def runs(file: TextIO, first: int, width: int) -> Iterator[Run]:
 
 def parsed_ahead(parse: Callable[[Run], Piece | None], coming: Iterator[Run]) -> Iterator[tuple[Run, Piece | None]]:
     """Each run with its parse, in order. A few are parsed at once, on other cores, while the next are read."""
-    first = list(islice(coming, 2))
-    if len(first) == 1:  # no thread need be started
-        yield first[0], parse(first[0])
+    batch = list(islice(coming, RUNS_AT_ONCE))
+    if len(batch) < RUNS_AT_ONCE:  # that is all, and is done sooner than joblib is imported
+        yield from ((run, parse(run)) for run in batch)
         return
-    with ThreadPoolExecutor(RUNS_AT_ONCE) as pool:
-        started = ((run, pool.submit(parse, run)) for run in chain(first, coming))
-        waiting = deque(islice(started, RUNS_AT_ONCE))
-        while waiting:
-            run, parsed = waiting.popleft()
-            yield run, parsed.result()
-            waiting.extend(islice(started, 1))
+    from joblib import Parallel, delayed
+
+    # In batches, since joblib would otherwise read on, however far behind its results are taken.
+    with Parallel(RUNS_AT_ONCE, require="sharedmem", return_as="generator", batch_size=1) as threads:
+        while batch:
+            parsing = threads(map(delayed(parse), batch))
+            try:
+                following = list(islice(coming, RUNS_AT_ONCE))
+            finally:
+                pieces = list(parsing)
+            yield from zip(batch, pieces, strict=True)
+            batch = following
 
 
 def parse_regular(
