@@ -218,14 +218,20 @@ class Compiled:
             gain = checked(data["gain"], "gain")
             require(1e-30 < gain < 1e30, "its gain is out of range")
             router = None if data["router"] is None else tree_from_dict(data["router"])
-            compiled = cls(tuple(map(tree_from_dict, data["branches"])), router, gain)
-            if not compiled.host_only:
-                _ = compiled._lowered  # numbers that make no tables are damage too
+            return cls(tuple(map(tree_from_dict, data["branches"])), router, gain)._lowered_or_for_the_host()
         except CompileError as error:
             raise CompileError(f"the stored model is damaged: {error}") from error
         except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
             raise CompileError("the stored model is damaged: a field is missing or malformed") from error
-        return compiled
+
+    def _lowered_or_for_the_host(self) -> "Compiled":
+        """The kernels' limits may have moved since the model was stored, and it must open all the same."""
+        try:
+            if not self.host_only:
+                _ = self._lowered
+        except CompileError as error:
+            return replace(self, branches=tuple(replace(tree, host_only=str(error)) for tree in self.branches))
+        return self
 
 
 def route(router: Compiled, branches: Sequence[Compiled]) -> Compiled:

@@ -160,3 +160,13 @@ def test_opening_running_and_exporting_import_neither_scikit_learn_nor_numba():
         [sys.executable, "-c", code], input=_stored("svm"), capture_output=True, text=True, check=True
     )
     assert done.stdout.strip() == "[]"
+
+
+def test_a_model_that_has_outgrown_the_kernels_still_runs_on_the_host(monkeypatch):
+    data = stored("forest")
+    expected = Compiled.from_dict(data).evaluate(READINGS, floats=True)
+    monkeypatch.setattr("eggprobe_codegen.lowering.forests.PLACES", 10)
+    opened = Compiled.from_dict(data)
+    assert np.array_equal(opened.evaluate(READINGS).value, expected.value)
+    with pytest.raises(CompileError, match="too many nodes"):
+        opened.check_fits()
