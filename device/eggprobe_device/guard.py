@@ -51,6 +51,10 @@ class Guard:
         """Looks at the switches themselves, so it is asked again before every flash."""
         return self.state == READY and not (self._interlock.value() or self._key.value() or self.hood_open())
 
+    def about_to_arm(self) -> bool:
+        """Unlocked, though serial lasers may still have to be told to stop first."""
+        return self.state == LOCKED and not (self._key.value() or self._interlock.value())
+
     def wait_left_s(self) -> int:
         if self.state != WARMING:
             return 0
@@ -68,7 +72,7 @@ class Guard:
             self._store_fault()
         if self._to_stop:
             self._to_stop.pop().stop()
-        elif self.state == LOCKED and not (self._key.value() or self._interlock.value()):
+        elif self.about_to_arm():
             self._arm()
         elif self.state == WARMING:
             self._warm_up()

@@ -61,7 +61,7 @@ class Instrument:
     def obstacle(self) -> "str | None":
         """Why the lasers may not fire now, as the code of a refusal."""
         if self.guard.state != guard.READY:
-            return self.guard.state
+            return guard.WARMING if self.guard.about_to_arm() else self.guard.state
         if self.guard.hood_open():
             return "hood_open"
         return "battery_empty" if self.battery and self.battery.empty else None
