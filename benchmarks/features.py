@@ -39,8 +39,8 @@ def on_tables(rows):
     both("convert eggs.csv --out copy.csv", lambda: write_spectra("copy.csv", read_spectra("eggs.csv")))
     both("search eggs.csv --label status", lambda: search("eggs.csv", "status"))
     both(
-        "compare eggs.csv --label status --max-lasers 6 --model svm,lda,forest",
-        lambda: compare("eggs.csv", "status", max_lasers=6, model="svm,lda,forest"),
+        "compare eggs.csv --label status --max-lasers 6 --model svm,lda --selector default",
+        lambda: compare("eggs.csv", "status", max_lasers=6, model="svm,lda", selector="default"),
     )
     both(
         "train eggs.csv --label status --max-lasers 6 --out model.json",
