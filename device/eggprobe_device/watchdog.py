@@ -12,7 +12,7 @@ _RUNNING = 0x0E66  # reset_cause() cannot tell a watchdog's bite from machine.re
 
 class Watchdog:
     def __init__(self, usual_ms: int, lit_ms: int) -> None:
-        self._usual_ms = usual_ms
+        self._usual_ms = self._longest_ms = usual_ms
         self._lit_ms = lit_ms
         self._tight = False
         self.has_bitten = machine.mem32[_SCRATCH] == _RUNNING
@@ -31,6 +31,13 @@ class Watchdog:
     def relax(self) -> None:
         machine.WDT(timeout=self._usual_ms)
         self._tight = False
+
+    def hurry(self, within_ms: "int | None") -> None:
+        """Shorten the usual period, or with None give it back."""
+        wanted_ms = within_ms or self._longest_ms
+        if wanted_ms != self._usual_ms:
+            self._usual_ms = wanted_ms
+            self.relax()
 
     def stop(self) -> None:
         """MicroPython has no call for this, and a watchdog left running would reboot the board under the REPL."""

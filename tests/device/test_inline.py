@@ -189,3 +189,15 @@ def test_an_interrupt_handler_that_raises_lets_no_egg_pass_unjudged(handler):
         eggs = run_out(probe, 12)
         assert probe.fault() == "firmware"
         assert all(egg.rejected for egg in eggs if egg.row % 2 or eggs.index(egg) > 6)
+
+
+@pytest.mark.parametrize("belt", [NEAR_GATE, TIMED], ids=["encoder", "timed"])
+def test_a_hang_between_flashes_drops_ready_within_two_eggs(belt):
+    with line(belt) as probe:
+        probe.bench.belt.feed(30)
+        probe.rig.run_until(lambda: len(probe.bench.belt.eggs) == 10)
+        probe.rig.run(0.04)
+        gone = sum(egg.ready is not None for egg in probe.bench.belt.eggs)
+        probe.rig.hang_firmware(5)
+        assert not any(egg.ready for egg in run_out(probe)[gone + 2 :])
+        assert probe.fault() == "watchdog"

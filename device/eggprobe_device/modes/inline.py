@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 # The link allocates, and so may start a garbage collection. While eggs come, it runs only just after a verdict.
 _LINK_WINDOW_MS = 12
 _NO_EGGS_MS = 500
+_LONGEST_TURN_MS = 100  # with the belt running, and apart from the model's own time
 _MOST_UNMEASURED = 25  # in a row; then the probe is blind, whatever its parts say
 _DECLINED = (status.TOO_CLOSE, status.UNFAMILIAR)
 
@@ -38,6 +39,7 @@ class Inline(Bench):
         self.panel = Panel(instrument.description["panel"], None)
         self._shift = Shift(self.logbook, instrument)
         self._able: bool | None = None
+        self._turn_ms = _LONGEST_TURN_MS + 2 * (instrument.model.facts["infer_ms"] if instrument.model else 0)
         self._egg = 0  # the last arrival that has been taken up
         self._unrecorded = False
         self._unmeasured_run = 0
@@ -85,7 +87,7 @@ class Inline(Bench):
             self.belt.start_afresh()
 
     def stop(self) -> None:
-        self._ready.value(0)
+        self._signal(False)
         self.belt.stop()
         self.panel.off()
         self._shift.close()
@@ -113,7 +115,10 @@ class Inline(Bench):
             self.panel.set_lamp("amber", self._shift.amber())
 
     def _signal(self, able: bool) -> None:
-        self._ready.value(able and self._sorting)  # a probe that only counts must not vouch for a line
+        ready = able and self._sorting  # a probe that only counts must not vouch for a line
+        self._ready.value(ready)
+        # If the firmware hangs, eggs pass a shut gate with READY high until the watchdog bites.
+        self.instrument.watchdog.hurry(self._turn_ms if ready and self.belt.moving() else None)
         if able != self._able:
             self._able = able
             self.panel.light("green" if able else "amber")

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 from array import array
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -94,6 +95,7 @@ def build_payload(model: "Model", description: Description | None, sorting: Sort
         "scale": repr(module.get("SCALE", 1)),
         "offset": repr(module.get("OFFSET", 0)),
         "noise": model.noise,
+        "infer_ms": math.ceil(model.compiled.cost.infer_us / 1000),
         "simulated": model.simulated,
         "probes": model.validation.probes if model.validation else [],
         "card": Card.of(model, None if positive is None else model.classes[positive], point).to_text(),
