@@ -40,81 +40,99 @@ class PLS(Regressor):
 
 def coefficients(features: Floats, targets: Floats, components: int) -> Floats:
     """Components × targets × features: the slopes with one component, with two, and so on."""
-    centred = np.ascontiguousarray(features - features.mean(axis=0))
-    return np.asarray(_slopes(centred, np.ascontiguousarray(targets, float), min(components, features.shape[1])))
+    aims = np.array(targets.T, float, order="C")
+    return np.asarray(_slopes(_centred(features), aims, np.ones_like(aims), components))
 
 
 def jackknife(features: Floats, targets: Floats, fold_of_row: Indices, components: int) -> Floats:
     """Folds × targets × features: the slopes without each fold in turn."""
-    basis, rotated = np.linalg.qr(features.T)  # PLS is blind to rotation, and few rows span few directions
-    folds = [fold_of_row != fold for fold in np.unique(fold_of_row)]
-    slopes = np.array([coefficients(rotated.T[rows], targets[rows], components)[-1] for rows in folds])
-    return np.tensordot(slopes, basis.T, 1)
+    if features.shape[1] > 2 * len(features):  # PLS is blind to rotation, and few rows span few directions
+        basis, rotated = np.linalg.qr(features.T)
+        return np.tensordot(jackknife(rotated.T, targets, fold_of_row, components), basis.T, 1)
+    centred, known = _centred(features), 1.0 * (np.unique(fold_of_row)[:, None] != fold_of_row)
+    return np.stack([_slopes(centred, aim * known, known, components)[-1] for aim in targets.T], axis=1)
 
 
 def held_out(features: Floats, targets: Floats, fold_of_row: Indices, components: int) -> Floats:
     """Rows × components × targets: each row as predicted without its fold."""
-    features, targets = np.ascontiguousarray(features), np.ascontiguousarray(targets, float)
-    return np.asarray(_held_out(features, targets, fold_of_row, min(components, features.shape[1])))
+    return np.asarray(_held_out(_centred(features), np.ascontiguousarray(targets, float), fold_of_row, components))
+
+
+def _centred(features: Floats) -> Floats:
+    return np.subtract(features, features.mean(axis=0), order="C")
 
 
 @numba.njit(cache=True, nogil=True)
-def _slopes(centred: Floats, targets: Floats, components: int) -> Floats:
-    rows, width = centred.shape
-    narrow = width <= rows  # then the Gram matrix is the shorter way
-    gram = centred.T @ centred if narrow else np.empty((0, 0))
+def _slopes(centred: Floats, aims: Floats, known: Floats, components: int) -> Floats:
+    """Components × fits × features. A fit has a row of `aims` and of `known`, which marks the rows that it sees.
+
+    All fits share each product with the features, which is where the time goes.
+    """
+    fits, width = len(known), centred.shape[1]
+    components = min(components, width)
     variance = centred.ravel() @ centred.ravel()
-    unexplained = targets.T @ centred  # the covariance with each target that no component has taken yet
-    slopes = np.zeros((components, len(unexplained), width))
-    directions, loadings = np.empty((components, width)), np.empty((components, width))
-    for target in range(len(unexplained)):
-        left, slope = unexplained[target], np.zeros(width)
-        spent = False
-        for component in range(components):
-            direction = directions[component]
-            for band in range(width):
-                direction[band] = left[band]
-            for earlier in range(0 if spent else component):
-                _add(direction, directions[earlier], -(loadings[earlier] @ left))
-            image = gram @ direction if narrow else (centred @ direction) @ centred
-            spread = direction @ image
-            spent = spent or spread <= EXHAUSTED * variance * (direction @ direction) + 1e-280
-            if not spent:
-                step = (direction @ left) / spread
+    unexplained = _among(aims.copy(), known) @ centred  # covariance that no component has taken
+    slopes, directions = np.zeros((components, fits, width)), np.zeros((components, fits, width))
+    loadings, spent = np.zeros((components, fits, width)), np.zeros(fits, np.bool_)
+    for component in range(components):
+        for fit in range(fits):
+            direction, left = directions[component, fit], unexplained[fit]
+            _add(direction, left, 1.0)
+            for earlier in range(component):
+                _add(direction, directions[earlier, fit], -_dot(loadings[earlier, fit], left))
+        images = _among(directions[component] @ centred.T, known) @ centred
+        for fit in range(fits):
+            direction, image, slope = directions[component, fit], images[fit], slopes[component, fit]
+            spread = _dot(direction, image)
+            spent[fit] |= spread <= EXHAUSTED * variance * _dot(direction, direction) + 1e-280
+            if component:
+                _add(slope, slopes[component - 1, fit], 1.0)
+            if not spent[fit]:
+                step = _dot(direction, unexplained[fit]) / spread
                 _add(slope, direction, step)
-                _add(left, image, -step)
-                for band in range(width):
-                    loadings[component, band] = image[band] / spread
-            _add(slopes[component, target], slope, 1.0)
+                _add(unexplained[fit], image, -step)
+                _add(loadings[component, fit], image, 1 / spread)
     return slopes
 
 
 @numba.njit(cache=True, nogil=True)
-def _held_out(features: Floats, targets: Floats, fold_of_row: Indices, components: int) -> Floats:
-    (rows, width), outputs = features.shape, targets.shape[1]
-    predicted = np.zeros((rows, components, outputs))
-    for fold in range(fold_of_row.max() + 1):
-        own = [row for row in range(rows) if fold_of_row[row] != fold]
-        centre, level = np.zeros(width), np.zeros(outputs)
-        for row in own:
-            _add(centre, features[row], 1 / len(own))
-            _add(level, targets[row], 1 / len(own))
-        centred, aims = np.empty((len(own), width)), np.empty((len(own), outputs))
-        for place, row in enumerate(own):
-            for band in range(width):
-                centred[place, band] = features[row, band] - centre[band]
-            for target in range(outputs):
-                aims[place, target] = targets[row, target]
-        slopes = _slopes(centred, aims, components).reshape(components * outputs, width)
-        at_centre = slopes @ centre
+def _held_out(centred: Floats, targets: Floats, fold_of_row: Indices, components: int) -> Floats:
+    rows, outputs = targets.shape
+    fits = (fold_of_row.max() + 1) * outputs
+    aims, known = np.empty((fits, rows)), np.empty((fits, rows))
+    for fit in range(fits):
         for row in range(rows):
-            if fold_of_row[row] == fold:
-                at_row = slopes @ features[row]
-                for cell in range(len(at_row)):
-                    predicted[row, cell // outputs, cell % outputs] = (
-                        at_row[cell] - at_centre[cell] + level[cell % outputs]
-                    )
+            aims[fit, row], known[fit, row] = targets[row, fit % outputs], fold_of_row[row] != fit // outputs
+    slopes = _slopes(centred, aims, known, components)
+    predicted = np.empty((rows, len(slopes), outputs))
+    for component in range(len(slopes)):
+        fitted = slopes[component] @ centred.T
+        for fit in range(fits):
+            own = known[fit]
+            intercept = (_dot(own, aims[fit]) - _dot(own, fitted[fit])) / max(_dot(own, own), 1.0)
+            for row in range(rows):
+                if not own[row]:
+                    predicted[row, component, fit % outputs] = fitted[fit, row] + intercept
     return predicted
+
+
+@numba.njit(cache=True, nogil=True)
+def _among(values: Floats, known: Floats) -> Floats:
+    """In place: each fit's values less their mean over its rows, and 0 on the other rows."""
+    for fit in range(len(known)):
+        own = known[fit]
+        mean = _dot(own, values[fit]) / max(_dot(own, own), 1.0)
+        for row in range(len(own)):
+            values[fit, row] = (values[fit, row] - mean) * own[row]
+    return values
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _dot(first: Floats, second: Floats) -> float:
+    total = 0.0
+    for index in range(len(first)):
+        total += first[index] * second[index]
+    return total
 
 
 @numba.njit(cache=True, nogil=True)

@@ -17,18 +17,20 @@ class Calibration:
     """Spectra and targets, with the two things that selectors ask of PLS."""
 
     def __init__(self, features: Floats, targets: Floats, units: Indices, rng: np.random.Generator) -> None:
-        self.features, self.targets, self.rng = features, targets, rng
+        self.features, self.targets, self.rng = np.ascontiguousarray(features), targets, rng
         self.units = rng.permutation(units.max() + 1)[units]  # shuffled, so that any remainder deals them at random
         self.folds = self.units % FOLDS
         self.width = features.shape[1]
 
     def slopes(self, bands: Indices, components: int, rows: Any = slice(None)) -> Floats:
         """Targets × bands."""
-        return np.asarray(pls.coefficients(self.features[:, bands][rows], self.targets[rows], components)[-1])
+        return np.asarray(pls.coefficients(self.features.take(bands, 1)[rows], self.targets[rows], components)[-1])
 
     def errors(self, bands: Indices, components: int) -> Floats:
         """The cross-validated RMSE with one component, with two, and so on."""
-        misses = pls.held_out(self.features[:, bands], self.targets, self.folds, components) - self.targets[:, None]
+        misses = (
+            pls.held_out(self.features.take(bands, 1), self.targets, self.folds, components) - self.targets[:, None]
+        )
         return np.asarray(np.sqrt(np.einsum("rct,rct->c", misses, misses) / self.targets.size))
 
 
