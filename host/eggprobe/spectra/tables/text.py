@@ -17,7 +17,7 @@ from eggprobe.errors import DataError
 Row = tuple[int, list[str]]  # its number in the file, and its cells
 CHARACTERS_AT_ONCE = 16_000_000  # at most: Arrow's cost for each column of a run calls for long runs in a wide table
 FEWEST_CHARACTERS, PER_COLUMN = 1_000_000, 8000
-RUNS_AT_ONCE = 4
+RUNS_AT_ONCE = 3
 
 
 @dataclass(frozen=True)
@@ -65,16 +65,22 @@ def runs(file: TextIO, first: int, width: int) -> Iterator[Run]:
     """The lines from number `first` on, a few megabytes at a time, never parted inside a quoted cell."""
     deque(islice(file, first - 1), maxlen=0)
     while text := file.read(min(FEWEST_CHARACTERS + PER_COLUMN * width, CHARACTERS_AT_ONCE)):
-        text += file.readline()
-        parts = text.split('"') if '"' in text else [text]
-        for line in islice(file, 1000) if len(parts) % 2 == 0 else ():
-            text += line
+        encoded = (text + file.readline()).encode()
+        quotes = _places(encoded, b'"')
+        odd = len(quotes) % 2 == 1
+        for line in islice(file, 1000) if odd else ():
+            encoded += line.encode()
             if line.count('"') % 2:
                 break
-        encoded = text.encode()
-        count = int(np.count_nonzero(np.frombuffer(encoded, np.uint8)[:-1] == ord("\n"))) + 1  # faster than str.count
-        yield Run(first, count, encoded, len(parts) % 2 == 0 or any(part.endswith(" ") for part in parts[:-1:2]))
+        count = len(_places(encoded, b"\n")) + (not encoded.endswith(b"\n"))
+        after_space = np.frombuffer(encoded, np.uint8)[np.maximum(quotes[::2] - 1, 0)] == ord(" ")
+        yield Run(first, count, encoded, odd or bool(after_space.any()))
         first += count
+
+
+def _places(text: bytes, mark: bytes) -> NDArray[np.intp]:
+    """Several times as fast as `count` or `split`."""
+    return np.flatnonzero(np.frombuffer(text if mark in text else b"", np.uint8) == ord(mark))
 
 
 def parsed_ahead(parse: Callable[[Run], Piece | None], coming: Iterator[Run]) -> Iterator[tuple[Run, Piece | None]]:
