@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from eggprobe.errors import DataError
-from eggprobe.modelling.identities import codes_of, gathering, in_runs, pairs
-from eggprobe.modelling.sample import Indices
+from eggprobe.modelling.identities import codes_of, gathering, in_runs, paired, pairs
+from eggprobe.modelling.sample import Indices, strata_of
 from eggprobe.spectra import Labelled
 
 HOMES = ("flock", "herd", "farm", "house")
@@ -25,7 +25,7 @@ def find_grouping(data: Labelled, group: str | None = None, branches: Indices | 
     """Group by the column asked for, else by flock where each class of each branch has two or more, else by egg."""
     rows = np.arange(len(data.target))
     branches = 0 * rows if branches is None else branches
-    strata = branches * len(data.classes) + data.target if data.classes else branches
+    strata = strata_of(branches, data.target, len(data.classes))
     named = {role: name for role, name in data.spectra.group_columns().items() if name != data.name}
     caveats = _confoundings(data, named, branches)
     by_egg = _by_egg(data, named, strata)
@@ -40,7 +40,7 @@ def find_grouping(data: Labelled, group: str | None = None, branches: Indices | 
         # Rows that leave the column blank still keep to their egg.
         keys = np.where(data.spectra.column(column) == "", -1 - by_egg.groups, codes_of(data, column))
         groups = np.unique(keys, return_inverse=True)[1]
-        eggs = np.unique(groups * len(rows) + by_egg.eggs, return_inverse=True)[1]
+        eggs = paired(groups, by_egg.eggs)
         # An egg number in two flocks is two eggs. In two batches or days, it may be one egg measured again.
         crossed = eggs.max() > by_egg.eggs.max() and not any(word in column.casefold() for word in HOMES)
         if crossed and group is None:
@@ -78,8 +78,7 @@ def _by_egg(data: Labelled, named: dict[str, str], strata: Indices) -> Grouping:
     # Repeat scans of an egg share its measured quantity, even where nothing else tells them.
     if listed := in_runs(data, unnamed if data.classes else [*unnamed, data.name]):
         codes = codes_of(data, listed)
-        eggs = np.unique(np.column_stack([codes, data.target]), axis=0, return_inverse=True)[1].ravel()
-        return Grouping(rows if listed == data.name else eggs, codes, listed)
+        return Grouping(rows if listed == data.name else paired(codes, data.target), codes, listed)
     return Grouping(rows, rows, None, [UNGROUPED])
 
 

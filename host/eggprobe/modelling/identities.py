@@ -19,9 +19,13 @@ def codes_of(data: Labelled, column: str) -> Indices:
     return np.unique(np.where(text == "", -1 - np.arange(len(text)), codes), return_inverse=True)[1]
 
 
-def pairs(first: np.ndarray, second: np.ndarray) -> int:
-    """How many different pairs the rows hold."""
-    return len(np.unique(np.column_stack([first, second]), axis=0))
+def paired(codes: Indices, values: np.ndarray) -> Indices:
+    """A number for each different pair."""
+    return np.unique(codes * len(values) + np.unique(values, return_inverse=True)[1], return_inverse=True)[1]
+
+
+def pairs(codes: Indices, values: np.ndarray) -> int:
+    return int(paired(codes, values).max() + 1)
 
 
 def gathering(data: Labelled, columns: Iterable[str], units: Indices) -> list[str]:

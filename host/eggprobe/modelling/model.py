@@ -17,7 +17,7 @@ from eggprobe.modelling.metrics import Metric
 from eggprobe.modelling.operating_point import OperatingPoint, Wanted
 from eggprobe.outputs import PathLike, whole_file
 from eggprobe.spectra import Spectra, cut_lines, read_spectra
-from eggprobe.spectra.labels import label_key
+from eggprobe.spectra.labels import find_class
 from eggprobe.spectra.table import Geometry, Units
 from eggprobe_codegen import Compiled, CompileError
 from eggprobe_device import status
@@ -137,9 +137,8 @@ class Model(Record):
         return len(self.lasers) > MOST_PROBE_LASERS
 
     def class_index(self, name: str) -> int:
-        for index, known in enumerate(self.classes):
-            if label_key(known) == label_key(name):
-                return index
+        if (index := find_class(self.classes, name)) is not None:
+            return index
         known_classes = f"Its classes are: {', '.join(self.classes)}" if self.classes else "It predicts a quantity"
         raise ModelError(f"The model of '{self.label}' has no class '{name}'. {known_classes}.")
 

@@ -66,7 +66,7 @@ class Sample:
 
     def strata(self) -> Indices:
         """What folds and subsamples keep in proportion."""
-        return self.branches * self.classes + self.target if self.classes else self.branches
+        return strata_of(self.branches, self.target, self.classes)
 
     def regressands(self) -> Floats:
         """The target as columns for least squares, where a rare class weighs as much as a common one."""
@@ -101,6 +101,10 @@ class Sample:
         units = self.groups if self.fewest(self.groups) > 1 else self.eggs
         count = max(2, min(FOLDS, self.fewest(units)))
         return leave_out_each(_deal(units, self.strata(), count, rng))
+
+
+def strata_of(branches: Indices, target: NDArray[Any], classes: int) -> Indices:
+    return branches * classes + target if classes else branches
 
 
 def leave_out_each(values: NDArray[Any]) -> list[Split]:

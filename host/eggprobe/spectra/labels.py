@@ -34,10 +34,9 @@ class Labelled:
     outliers: NDArray[np.intp]  # which of the usable rows are far from all others; dropping them would flatter a score
 
     def class_index(self, name: str) -> int:
-        keys = [label_key(each) for each in self.classes]
-        if label_key(name) in keys:
-            return keys.index(label_key(name))
-        if not keys:
+        if (index := find_class(self.classes, name)) is not None:
+            return index
+        if not self.classes:
             raise DataError(f"'{self.name}' is a quantity, and has no class '{name}'. For classes, give --task class.")
         near = difflib.get_close_matches(name, self.classes, n=1)
         hint = f"Did you mean '{near[0]}'? " if near else ""
@@ -67,6 +66,10 @@ def label_key(text: str) -> str:
     """The same for "Healthy " and "healthy", and for 1 and 1.0."""
     key = name_key(text)
     return key.rstrip("0")[:-1] if key.rstrip("0")[-1:] in (".", ",") and number(key) % 1 == 0 else key
+
+
+def find_class(classes: tuple[str, ...], name: str) -> int | None:
+    return next((index for index, known in enumerate(classes) if label_key(known) == label_key(name)), None)
 
 
 def labelled(spectra: Spectra, label: str, task: Task | None = None, *, screen: bool = True) -> Labelled:
